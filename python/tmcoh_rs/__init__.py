@@ -1,0 +1,48 @@
+"""Fast topic models for tweets, ranked by coherence."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from ._core import __version__ as __version__
+    from .errors import InputError as InputError
+else:
+    # Names load on first use, so that `tmcoh --help` does not wait for polars.
+    _HOMES = {
+        "__version__": "_core",
+        "InputError": "errors",
+        "read_tweets": "readers",
+        "write_table": "tables",
+        "Tokenizer": "text",
+        "Corpus": "corpus",
+        "pool": "pooling",
+        "LDA": "models",
+        "PooledLDA": "models",
+        "TwitterLDA": "models",
+        "load_model": "models",
+        "PmiTable": "scoring",
+        "coherence": "scoring",
+        "coherence_at": "scoring",
+        "topic_diversity": "scoring",
+        "read_topics": "scoring",
+        "topics_table": "analysis",
+        "trends": "analysis",
+        "export": "exchange",
+        "load_mallet_state": "exchange",
+        "planted_tweets": "synthetic",
+        "sweep": "sweeps",
+        "open_run": "sweeps",
+        "report": "reports",
+        "topic_map": "maps",
+        "make_study": "studies",
+        "open_study": "studies",
+    }
+    __all__ = list(_HOMES)
+
+    def __getattr__(name):
+        if name not in _HOMES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(f".{_HOMES[name]}", __name__), name)
+
+    def __dir__():
+        return __all__

@@ -1,0 +1,7 @@
+from collections.abc import Callable
+
+from .chain import Job, State
+
+__all__ = ["fit"]
+
+def fit(job: Job, progress: Callable[[int], object] | None) -> State: ...

@@ -1,0 +1,24 @@
+"""What the package tells its user when something is wrong or worth knowing."""
+
+import importlib
+import logging
+from types import ModuleType
+
+
+class InputError(ValueError):
+    """Data, a stored result or a setting cannot be used. The message says what to change."""
+
+
+def notice(message: str) -> None:
+    """Tell the user something on standard error, through the `tmcoh_rs` logger."""
+    logging.getLogger("tmcoh_rs").warning("%s", message)
+
+
+def import_extra(module: str, extra: str) -> ModuleType:
+    """Import a module that only an optional extra installs."""
+    try:
+        return importlib.import_module(module)
+    except ModuleNotFoundError as error:
+        raise InputError(
+            f"this needs the '{extra}' extra. In the tmcoh-rs folder, run: pip install \".[{extra}]\""
+        ) from error

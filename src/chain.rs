@@ -1,0 +1,151 @@
+//! What the samplers share: their settings, their saved state and the loop over sweeps.
+
+use fearless_simd::Level;
+
+use crate::control::Control;
+use crate::documents::Documents;
+use crate::ensure;
+use crate::error::Result;
+
+/// Changes whenever a seed would give another model.
+pub const SAMPLER_VERSION: u32 = 1;
+pub const MAX_TOPICS: usize = 10_000;
+pub const MAX_SHARDS: usize = 256;
+pub const MAX_TOKENS: usize = 1 << 30;
+/// The topic of a token drawn from Twitter-LDA's background.
+pub const BACKGROUND: i16 = -1;
+/// The likelihood is recorded, and priors are learned, at multiples of this many sweeps.
+pub const TRACE_INTERVAL: u32 = 10;
+/// The most sweeps that a fit runs while waiting for the likelihood to level off.
+pub const MAX_AUTOMATIC_SWEEPS: u32 = 1000;
+
+#[derive(Clone)]
+pub struct Settings {
+    pub k: usize,
+    pub seed: u64,
+    pub shards: usize,
+    /// A prior that is given stays fixed. Alpha is per topic.
+    pub alpha: Option<f64>,
+    pub beta: Option<f64>,
+    pub gamma: Option<f64>,
+    /// Whether the other priors are learned, or are the paper's.
+    pub learned: bool,
+    /// The sweep to stop after, counted from the chain's start; `None` stops once it has settled.
+    pub iterations: Option<u32>,
+    pub threads: usize,
+    pub level: Level,
+}
+
+impl Settings {
+    /// `groups` holds each document's pool or author, and `start` a chain to carry on.
+    pub fn check(&self, documents: Documents, groups: &[u32], start: Option<&State>) -> Result<()> {
+        let (k, tokens) = (self.k, documents.words().len());
+        ensure!(
+            (1..=MAX_TOPICS).contains(&k),
+            "k must be from 1 to {MAX_TOPICS}, not {k}"
+        );
+        ensure!(
+            (1..=MAX_SHARDS).contains(&self.shards),
+            "shards must be from 1 to {MAX_SHARDS}, not {}",
+            self.shards
+        );
+        for (name, prior) in [
+            ("alpha", self.alpha),
+            ("beta", self.beta),
+            ("gamma", self.gamma),
+        ] {
+            let prior = prior.unwrap_or(1.0);
+            ensure!(
+                (1e-6..=1e6).contains(&prior),
+                "{name} must be from 1e-6 to 1e6, not {prior}"
+            );
+        }
+        ensure!(
+            (1..=MAX_TOKENS).contains(&tokens),
+            "a model needs from 1 to {MAX_TOKENS} tokens, and the corpus has {tokens}"
+        );
+        ensure!(
+            groups.len() == documents.len()
+                && groups.iter().all(|&group| (group as usize) < groups.len()),
+            "each document needs a group number below the number of documents"
+        );
+        if let Some(state) = start {
+            let priors = [state.beta, state.background_beta, state.gamma];
+            ensure!(
+                state.assignments.len() == tokens
+                    && state
+                        .assignments
+                        .iter()
+                        .all(|z| (BACKGROUND..k as i16).contains(z))
+                    && state.document_topics.iter().all(|&z| usize::from(z) < k)
+                    && state.alpha.len() == k
+                    && state
+                        .alpha
+                        .iter()
+                        .chain(&priors)
+                        .all(|p| (1e-12..=1e12).contains(p)),
+                "the saved chain does not belong to this corpus and these settings"
+            );
+        }
+        Ok(())
+    }
+}
+
+/// Everything that a chain needs to carry on as if it had never stopped.
+#[derive(Clone, Debug, PartialEq)]
+pub struct State {
+    pub sweeps: u32,
+    /// One topic per token, in corpus order.
+    pub assignments: Vec<i16>,
+    /// Twitter-LDA's one topic per document; empty for LDA.
+    pub document_topics: Vec<u16>,
+    pub alpha: Vec<f64>,
+    pub beta: f64,
+    /// LDA has no use for these two, and leaves them at 1.
+    pub background_beta: f64,
+    pub gamma: f64,
+    /// The log-likelihood per token after every `TRACE_INTERVAL` sweeps.
+    pub trace: Vec<f64>,
+    pub log_likelihood: f64,
+}
+
+pub trait Chain {
+    /// Draws every assignment once. Sweeps are numbered from 1.
+    fn sweep(&mut self, number: u32, control: &Control) -> Result<()>;
+
+    /// Re-estimates the priors that are learned, if `learn_after` gives the sweep just done, and
+    /// returns log p(words, assignments) per token.
+    fn review(&mut self, learn_after: Option<u32>) -> f64;
+
+    fn into_state(self, sweeps: u32, trace: Vec<f64>, log_likelihood: f64) -> State;
+}
+
+/// Runs `chain` on from `start`, or from its first sweep. Call it inside `workers::with_threads`.
+pub fn run(
+    mut chain: impl Chain,
+    start: Option<&State>,
+    iterations: Option<u32>,
+    control: &Control,
+) -> Result<State> {
+    let mut sweeps = start.map_or(0, |state| state.sweeps);
+    let mut trace = start.map_or_else(Vec::new, |state| state.trace.clone());
+    let last = iterations.unwrap_or(MAX_AUTOMATIC_SWEEPS);
+    while sweeps < last && !(iterations.is_none() && has_settled(&trace)) {
+        control.check()?;
+        sweeps += 1;
+        chain.sweep(sweeps, control)?;
+        if sweeps.is_multiple_of(TRACE_INTERVAL) {
+            trace.push(chain.review(Some(sweeps)));
+        }
+        control.advance(1);
+    }
+    let log_likelihood = chain.review(None);
+    Ok(chain.into_state(sweeps, trace, log_likelihood))
+}
+
+/// Whether the second half of the trace gained so little that more sweeps would not pay.
+pub fn has_settled(trace: &[f64]) -> bool {
+    const GAIN: f64 = 0.01;
+    const LEAST_POINTS: usize = 10;
+    trace.len() >= LEAST_POINTS && trace[trace.len() - 1] - trace[trace.len() / 2 - 1] < GAIN
+}

@@ -1,0 +1,1 @@
+//! Counts of the tweets that hold each pair of words.

@@ -1,0 +1,1 @@
+//! The topics of tweets under a fitted model.

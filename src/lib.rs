@@ -1,0 +1,17 @@
+//! The loops over tokens and word pairs behind `tmcoh_rs`. Only `python` knows of Python.
+
+pub mod chain;
+pub mod control;
+pub mod cooccurrence;
+pub mod documents;
+pub mod error;
+pub mod inference;
+pub mod lda;
+pub mod pooling;
+pub mod priors;
+mod python;
+pub mod random;
+pub mod simd;
+pub mod text;
+pub mod tlda;
+pub mod workers;

@@ -1,0 +1,1 @@
+//! The pooling schemes' loops over tokens.

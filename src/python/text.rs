@@ -1,0 +1,7 @@
+//! `tmcoh_rs._core.text`.
+
+use pyo3::prelude::*;
+
+pub fn register(_module: &Bound<'_, PyModule>) -> PyResult<()> {
+    Ok(())
+}

@@ -1,0 +1,45 @@
+//! Which vector instructions the kernels use. Every level gives the same results.
+
+use fearless_simd::Level;
+
+use crate::error::{Error, Result};
+
+/// Names the widest instruction set that may be used.
+pub const CAP_VARIABLE: &str = "TMCOH_SIMD";
+
+/// The levels that this machine can run, widest first.
+pub fn available() -> Vec<(&'static str, Level)> {
+    let best = Level::new();
+    #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+    let levels = [
+        ("avx512", best.as_avx512().map(Level::Avx512)),
+        ("avx2", best.as_avx2().map(Level::Avx2)),
+        ("sse4.2", best.as_sse4_2().map(Level::Sse4_2)),
+        ("baseline", Some(Level::baseline())),
+    ];
+    #[cfg(not(any(target_arch = "x86", target_arch = "x86_64")))]
+    let levels = [("baseline", Some(best))];
+    levels
+        .into_iter()
+        .filter_map(|(name, level)| Some((name, level?)))
+        .collect()
+}
+
+/// The widest level that the machine has and the cap allows.
+pub fn chosen() -> Result<(&'static str, Level)> {
+    const WIDEST_FIRST: [&str; 4] = ["avx512", "avx2", "sse4.2", "baseline"];
+    let cap = std::env::var(CAP_VARIABLE).unwrap_or_else(|_| WIDEST_FIRST[0].into());
+    let allowed: Vec<_> = WIDEST_FIRST
+        .into_iter()
+        .skip_while(|name| *name != cap)
+        .collect();
+    available()
+        .into_iter()
+        .find(|(name, _)| allowed.contains(name))
+        .ok_or_else(|| {
+            Error::Input(format!(
+                "{CAP_VARIABLE} is {cap:?}; use one of {}",
+                WIDEST_FIRST.join(", ")
+            ))
+        })
+}
