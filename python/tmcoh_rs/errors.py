@@ -19,6 +19,5 @@ def import_extra(module: str, extra: str) -> ModuleType:
     try:
         return importlib.import_module(module)
     except ModuleNotFoundError as error:
-        raise InputError(
-            f"this needs the '{extra}' extra. In the tmcoh-rs folder, run: pip install \".[{extra}]\""
-        ) from error
+        remedy = f'In the tmcoh-rs folder, run: pip install ".[{extra}]"'
+        raise InputError(f"this needs the '{extra}' extra. {remedy}") from error
