@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from ._core import __version__ as __version__
+    from .corpus import Corpus as Corpus
     from .errors import InputError as InputError
 else:
     # Names load on first use, so that `tmcoh --help` does not wait for polars.

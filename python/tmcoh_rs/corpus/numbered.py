@@ -1,0 +1,71 @@
+"""Documents as word numbers laid end to end, and the ways to make and narrow them."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple, Self
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from ..errors import InputError
+
+TokenLists = Iterable[Sequence[str]] | pl.Series
+
+
+class Numbered(NamedTuple):
+    """Document `d` is `words[offsets[d]:offsets[d + 1]]`; words number into `vocabulary`."""
+
+    vocabulary: list[str]
+    words: NDArray[np.uint32]
+    offsets: NDArray[np.uint64]
+
+    @classmethod
+    def from_lists(cls, lists: pl.Series) -> Self:
+        """Number the words of `token_lists`, by falling count and then by word."""
+        tokens = lists.filter(lists.list.len() > 0).explode().rename("word")
+        counts = tokens.value_counts().sort(["count", "word"], descending=[True, False])
+        words = tokens.cast(pl.Enum(counts["word"])).to_physical().to_numpy()
+        lengths = lists.list.len().to_numpy()
+        return cls(counts["word"].to_list(), words.astype(np.uint32), _offsets(lengths))
+
+    def renumbered(self, vocabulary: Sequence[str]) -> "Numbered":
+        """The same documents in another vocabulary, without the words that it lacks."""
+        number_of = {word: number for number, word in enumerate(vocabulary)}
+        numbers = np.array([number_of.get(word, -1) for word in self.vocabulary], np.int32)
+        words = numbers[self.words]
+        known = words >= 0
+        offsets = _offsets(known)[self.offsets]
+        return Numbered(list(vocabulary), words[known].astype(np.uint32), offsets)
+
+    def take(self, documents: NDArray[np.int64]) -> "Numbered":
+        """The given documents, in the given order."""
+        bounds = self.offsets.astype(np.int64)
+        lengths = np.diff(bounds)[documents]
+        offsets = _offsets(lengths)
+        shifts = np.repeat(bounds[documents] - offsets[:-1].astype(np.int64), lengths)
+        return Numbered(self.vocabulary, self.words[shifts + np.arange(len(shifts))], offsets)
+
+
+def token_lists(docs: TokenLists) -> pl.Series:
+    """Users' own tokens as a Series of List(String). A missing document is an empty one."""
+    remedy = 'give each document as a list of str, such as [["tax", "cut"], ["storm"]]'
+    if not isinstance(docs, pl.Series):
+        docs = list(docs)
+        if any(isinstance(doc, str | bytes) for doc in docs):
+            raise InputError(f"a document is one string; {remedy}, or use Corpus.from_tweets")
+        try:
+            lists = [[] if doc is None else list(doc) for doc in docs]
+        except TypeError as error:
+            raise InputError(f"a document is not a list; {remedy}") from error
+        if not all(isinstance(token, str) for doc in lists for token in doc):
+            raise InputError(f"a token is not a string; {remedy}")
+        docs = pl.Series(lists, dtype=pl.List(pl.String))
+    if docs.dtype != pl.List(pl.String):
+        raise InputError(f"the documents are of type {docs.dtype}; {remedy}")
+    return docs.fill_null([]).list.drop_nulls()
+
+
+def _offsets(lengths: NDArray[np.generic]) -> NDArray[np.uint64]:
+    offsets = np.zeros(len(lengths) + 1, np.uint64)
+    np.cumsum(lengths, dtype=np.uint64, out=offsets[1:])
+    return offsets
