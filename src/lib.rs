@@ -5,6 +5,8 @@ pub mod control;
 pub mod cooccurrence;
 pub mod documents;
 pub mod error;
+#[cfg(test)]
+mod exactness;
 pub mod inference;
 pub mod lda;
 pub mod pooling;

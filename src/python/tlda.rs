@@ -1,7 +1,16 @@
 //! `tmcoh_rs._core.tlda`.
 
 use pyo3::prelude::*;
+use pyo3::types::PyDict;
 
-pub fn register(_module: &Bound<'_, PyModule>) -> PyResult<()> {
-    Ok(())
+use super::chain::Job;
+
+#[pyfunction]
+#[pyo3(signature = (job, progress=None))]
+fn fit<'py>(job: Job<'py>, progress: Option<Py<PyAny>>) -> PyResult<Bound<'py, PyDict>> {
+    job.run(crate::tlda::fit, progress)
+}
+
+pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(fit, module)?)
 }
