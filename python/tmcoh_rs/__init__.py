@@ -7,6 +7,8 @@ if TYPE_CHECKING:
     from ._core import __version__ as __version__
     from .corpus import Corpus as Corpus
     from .errors import InputError as InputError
+    from .synthetic import planted_tweets as planted_tweets
+    from .synthetic import planted_words as planted_words
 else:
     # Names load on first use, so that `tmcoh --help` does not wait for polars.
     _HOMES = {
@@ -31,6 +33,7 @@ else:
         "export": "exchange",
         "load_mallet_state": "exchange",
         "planted_tweets": "synthetic",
+        "planted_words": "synthetic",
         "sweep": "sweeps",
         "open_run": "sweeps",
         "report": "reports",
