@@ -1,0 +1,123 @@
+"""Writing tables that are safe to open in a spreadsheet and that read back as they were."""
+
+import json
+from pathlib import Path
+
+import polars as pl
+import polars.selectors as cs
+
+from .errors import InputError
+from .storage import PathLike, check_new_file, new_file
+
+SUFFIXES = (".csv", ".tsv", ".jsonl", ".parquet", ".xlsx")
+SHEET_ROWS = 1_048_575
+SHEET_COLUMNS = 16_384
+CELL_CHARACTERS = 32_767
+
+# A spreadsheet runs a cell that starts like this. Counting apostrophes makes the guard reversible.
+_FORMULA = r"'*[=+\-@\t\r]"
+_ISO_TIME = "%Y-%m-%dT%H:%M:%S%.fZ"
+
+
+def check_table_target(path: PathLike, *, overwrite: bool = False) -> None:
+    """Refuse a target that `write_table` would refuse. Call it before long work."""
+    if Path(path).suffix.lower() not in SUFFIXES:
+        raise InputError(f"cannot tell the format of {path}; end its name in {', '.join(SUFFIXES)}")
+    check_new_file(path, overwrite=overwrite)
+
+
+def write_table(frame: pl.DataFrame, path: PathLike, *, overwrite: bool = False) -> None:
+    """Write `frame` as CSV, TSV, JSON Lines, Parquet or a workbook, by the ending of `path`.
+
+    In CSV, TSV and workbooks, lists are joined, and no text can run as a formula.
+    """
+    check_table_target(path, overwrite=overwrite)
+    suffix = Path(path).suffix.lower()
+    with new_file(path, overwrite=overwrite) as draft:
+        if suffix == ".xlsx":
+            _write_workbook(flatten(frame), draft, path)
+            return
+        with draft.open("wb") as file:
+            if suffix == ".parquet":
+                frame.write_parquet(file)
+            elif suffix == ".jsonl":
+                frame.write_ndjson(file)
+            else:
+                text = csv_text(frame, separator="\t" if suffix == ".tsv" else ",")
+                # Without a byte-order mark, Excel garbles accents and emoji.
+                file.write(text.encode("utf-8" if text.isascii() else "utf-8-sig"))
+
+
+def csv_text(frame: pl.DataFrame, *, separator: str = ",") -> str:
+    """`frame` as CSV, with an apostrophe before each text that a spreadsheet would run."""
+    cells = flatten(frame).with_columns(_guarded(cs.string()))
+    cells.columns = (
+        pl.select(_guarded(pl.lit(pl.Series(cells.columns, dtype=pl.String)))).to_series().to_list()
+    )
+    cells = cells.with_columns(cs.datetime(time_zone="UTC").dt.to_string(_ISO_TIME))
+    return cells.write_csv(separator=separator)
+
+
+def unguarded(text: pl.Expr) -> pl.Expr:
+    """Take off the apostrophe that `csv_text` puts before a text that looks like a formula."""
+    return pl.when(text.str.contains(f"^'{_FORMULA}")).then(text.str.slice(1)).otherwise(text)
+
+
+def flatten(frame: pl.DataFrame) -> pl.DataFrame:
+    """One plain value in each cell: a list's items are joined, and other nested values are JSON."""
+    return frame.with_columns(_flat(column) for column in frame.iter_columns())
+
+
+def _guarded(text: pl.Expr) -> pl.Expr:
+    return text.str.replace(f"^({_FORMULA})", "'${1}")
+
+
+def _flat(column: pl.Series) -> pl.Series:
+    dtype = column.dtype
+    if isinstance(dtype, pl.List) and not dtype.inner.is_nested():
+        items = column.cast(pl.List(pl.String))
+        are_phrases = items.explode().str.contains(" ", literal=True).any()
+        return items.list.join(" | " if are_phrases else " ")
+    if dtype.is_nested() or dtype in (pl.Binary, pl.Object):
+        texts = (
+            None if value is None else json.dumps(value, ensure_ascii=False, default=str)
+            for value in column.to_list()
+        )
+        return pl.Series(column.name, texts, pl.String)
+    if isinstance(dtype, pl.Duration):
+        return column.dt.to_string("iso")
+    if isinstance(dtype, pl.Datetime) and dtype.time_zone:
+        return column.dt.convert_time_zone("UTC")
+    return column.cast(pl.String) if isinstance(dtype, pl.Categorical | pl.Enum) else column
+
+
+def _write_workbook(frame: pl.DataFrame, draft: Path, path: PathLike) -> None:
+    import xlsxwriter
+
+    longest = max((c.str.len_chars().max() or 0 for c in frame.select(cs.string())), default=0)
+    if frame.height > SHEET_ROWS or frame.width > SHEET_COLUMNS or longest > CELL_CHARACTERS:  # type: ignore[operator]
+        raise InputError(
+            f"{path}: a worksheet holds {SHEET_ROWS:,} rows, {SHEET_COLUMNS:,} columns and "
+            f"{CELL_CHARACTERS:,} characters a cell, too few for this table; write .csv or .parquet"
+        )
+    # A spreadsheet keeps 15 digits of a number, so longer ones go in as text.
+    long_numbers = [c.name for c in frame.select(cs.integer()) if (c.abs() >= 10**15).any()]
+    frame = frame.with_columns(
+        cs.by_name(long_numbers).cast(pl.String),
+        cs.datetime().dt.replace_time_zone(None),
+        cs.float().fill_nan(None),
+    )
+    options = {
+        "constant_memory": True,
+        "nan_inf_to_errors": True,
+        "default_date_format": "yyyy-mm-dd hh:mm:ss",
+    }
+    with xlsxwriter.Workbook(draft, options) as workbook:
+        sheet = workbook.add_worksheet()
+        # By default the writer turns some strings into formulas and links.
+        sheet.add_write_handler(str, lambda sheet, *cell: sheet.write_string(*cell))
+        sheet.freeze_panes(1, 0)
+        sheet.set_column(0, max(frame.width - 1, 0), 20)
+        sheet.write_row(0, 0, frame.columns, workbook.add_format({"bold": True}))
+        for number, row in enumerate(frame.iter_rows(), start=1):
+            sheet.write_row(number, 0, row)
