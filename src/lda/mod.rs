@@ -1,1 +1,211 @@
-//! Collapsed Gibbs sampling for LDA.
+//! Collapsed Gibbs sampling for LDA and pooled LDA.
+//!
+//! `conditional` is the distribution that each token's topic is drawn from, and `kernel` is a fast
+//! way to draw from it. `layout` cuts the tokens into blocks, one for each pair of a document shard
+//! and a word shard. A sweep has as many rounds as shards, and the blocks of a round share no
+//! document and no word. Only the topic totals are stale within a round, so one shard is exact.
+
+mod draw;
+mod kernel;
+mod layout;
+mod tail;
+#[cfg(test)]
+mod tests;
+
+use rayon::prelude::*;
+
+use crate::chain::{self, Chain, Settings, State};
+use crate::control::Control;
+use crate::documents::Documents;
+use crate::ensure;
+use crate::error::Result;
+use crate::priors::{AsymmetricCounts, Histogram, SymmetricCounts};
+use crate::random::Random;
+use crate::workers::with_threads;
+use kernel::Block;
+use layout::Layout;
+use tail::Tail;
+
+/// Pads documents, and marks a token that has not been drawn yet.
+const NO_TOPIC: u16 = (1 << 14) - 1;
+const LEARNED_ALPHA_SUM: f64 = 5.0;
+const PAPER_ALPHA_SUM: f64 = 50.0;
+const PAPER_BETA: f64 = 0.01;
+
+/// p(z = k) up to a constant, from counts that leave out the token being drawn.
+pub fn conditional(n_dk: f64, n_kw: f64, n_k: f64, alpha_k: f64, beta: f64, v: f64) -> f64 {
+    (n_dk + alpha_k) * (n_kw + beta) / (n_k + v * beta)
+}
+
+/// Fits LDA to the pools that `groups` puts the documents in, carrying on from `start` if given.
+pub fn fit(
+    documents: Documents,
+    groups: &[u32],
+    settings: &Settings,
+    start: Option<&State>,
+    control: &Control,
+) -> Result<State> {
+    settings.check(documents, groups, start)?;
+    ensure!(
+        start.is_none_or(|state| state.assignments.iter().all(|&topic| topic >= 0)),
+        "the saved chain is not one of LDA"
+    );
+    with_threads(settings.threads, || {
+        let lda = Lda::new(documents, groups, settings, start, control)?;
+        chain::run(lda, start, settings.iterations, control)
+    })
+}
+
+struct Lda<'a> {
+    settings: &'a Settings,
+    documents: Documents<'a>,
+    layout: Layout,
+    /// Working space, one for each document shard.
+    tails: Vec<Tail>,
+    totals: Vec<u32>,
+    alpha: Vec<f64>,
+    beta: f64,
+}
+
+impl<'a> Lda<'a> {
+    fn new(
+        documents: Documents<'a>,
+        groups: &[u32],
+        settings: &'a Settings,
+        start: Option<&State>,
+        control: &Control,
+    ) -> Result<Self> {
+        let k = settings.k;
+        let alpha_sum = match settings.learned {
+            true => knob("ASUM", LEARNED_ALPHA_SUM),
+            false => PAPER_ALPHA_SUM,
+        };
+        let mut lda = Self {
+            settings,
+            documents,
+            layout: Layout::new(documents, groups, k, settings.shards, control)?,
+            tails: (0..settings.shards).map(|_| Tail::new(k)).collect(),
+            totals: vec![0; k],
+            alpha: vec![settings.alpha.unwrap_or(alpha_sum / k as f64); k],
+            beta: settings.beta.unwrap_or(knob("BETA", PAPER_BETA)),
+        };
+        if let Some(state) = start {
+            lda.alpha.clone_from(&state.alpha);
+            lda.beta = state.beta;
+            lda.assign(&state.assignments, control)?;
+        } else if knob("ONLINE", 0.0) > 0.0 {
+            lda.sweep(0, control)?;
+        } else {
+            let mut random = Random::stream(settings.seed, 0, 0);
+            let topics: Vec<i16> = (documents.words().iter())
+                .map(|_| random.below(k) as i16)
+                .collect();
+            lda.assign(&topics, control)?;
+        }
+        Ok(lda)
+    }
+
+    fn assign(&mut self, topics: &[i16], control: &Control) -> Result<()> {
+        for &topic in topics {
+            self.totals[topic as usize] += 1;
+        }
+        self.layout.assign(self.documents, topics, control)
+    }
+
+    fn counts(&self) -> (AsymmetricCounts, SymmetricCounts) {
+        let by_shard: Vec<_> = (self.layout.document_shards.par_iter())
+            .map(|shard| shard.topic_histograms())
+            .collect();
+        let mut by_topic = vec![Histogram::default(); self.settings.k];
+        for shard in &by_shard {
+            for (all, part) in by_topic.iter_mut().zip(shard) {
+                all.merge(part);
+            }
+        }
+        let of_documents = AsymmetricCounts {
+            by_topic,
+            row_totals: self.layout.pool_lengths.clone(),
+        };
+        let of_words = SymmetricCounts {
+            cells: Histogram::of(self.layout.word_shards.iter().flat_map(|s| s.counts())),
+            row_totals: Histogram::of(self.totals.iter().copied()),
+            columns: self.documents.n_words(),
+        };
+        (of_documents, of_words)
+    }
+}
+
+fn knob(name: &str, default: f64) -> f64 {
+    std::env::var(name).map_or(default, |v| v.parse().unwrap())
+}
+
+impl Chain for Lda<'_> {
+    fn sweep(&mut self, number: u32, control: &Control) -> Result<()> {
+        let shards = self.settings.shards;
+        let mut streams: Vec<_> = (0..shards as u32)
+            .map(|shard| Random::stream(self.settings.seed, number, shard))
+            .collect();
+        for round in 0..shards {
+            let (wrapped, first) = self.layout.word_shards.split_at_mut(round);
+            let blocks = (
+                &mut self.layout.document_shards,
+                first.par_iter_mut().chain(wrapped),
+                &mut self.tails,
+                &mut streams,
+            );
+            blocks.into_par_iter().with_max_len(1).try_for_each(
+                |(documents, words, tail, random)| {
+                    tail.start(
+                        &self.totals,
+                        &self.alpha,
+                        self.beta,
+                        self.documents.n_words(),
+                    );
+                    let block = Block {
+                        documents,
+                        words,
+                        tail,
+                        random,
+                    };
+                    block.sweep(self.settings.level, control)
+                },
+            )?;
+            for (topic, total) in self.totals.iter_mut().enumerate() {
+                let changes = self
+                    .tails
+                    .iter()
+                    .map(|t| t.totals[topic].wrapping_sub(*total));
+                *total = changes.fold(*total, u32::wrapping_add);
+            }
+        }
+        Ok(())
+    }
+
+    fn review(&mut self, learn_after: Option<u32>) -> f64 {
+        let (of_documents, of_words) = self.counts();
+        if self.settings.learned && learn_after.is_some_and(|s| s as f64 >= knob("BURN", 0.0)) {
+            if self.settings.alpha.is_none() {
+                of_documents.learn(&mut self.alpha);
+            }
+            if self.settings.beta.is_none() {
+                self.beta = of_words.learn(self.beta);
+            }
+        }
+        (of_documents.log_likelihood(&self.alpha) + of_words.log_likelihood(self.beta))
+            / self.documents.words().len() as f64
+    }
+
+    fn into_state(self, sweeps: u32, trace: Vec<f64>, log_likelihood: f64) -> State {
+        State {
+            sweeps,
+            assignments: self.layout.assignments(self.documents),
+            document_topics: Vec::new(),
+            alpha: self.alpha,
+            beta: self.beta,
+            background_beta: 1.0,
+            gamma: 1.0,
+            trace,
+            log_likelihood,
+        }
+    }
+}

@@ -1,7 +1,15 @@
 //! `tmcoh_rs._core.lda`.
 
 use pyo3::prelude::*;
+use pyo3::types::PyDict;
 
-pub fn register(_module: &Bound<'_, PyModule>) -> PyResult<()> {
-    Ok(())
+use super::chain::Job;
+
+#[pyfunction]
+fn fit<'py>(job: Job<'py>, progress: Option<Py<PyAny>>) -> PyResult<Bound<'py, PyDict>> {
+    job.run(crate::lda::fit, progress)
+}
+
+pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(fit, module)?)
 }
