@@ -1,0 +1,29 @@
+"""Charts and offline pages, in one style."""
+
+from .charts import (
+    CHART_SUFFIXES,
+    chart_spec,
+    chart_svg,
+    check_chart_target,
+    save_chart,
+    styled,
+    svg_to_png,
+)
+from .colours import GREY, INK, palette
+from .pages import render_page, script_json, vega_bundle
+
+__all__ = [
+    "CHART_SUFFIXES",
+    "GREY",
+    "INK",
+    "chart_spec",
+    "chart_svg",
+    "check_chart_target",
+    "palette",
+    "render_page",
+    "save_chart",
+    "script_json",
+    "styled",
+    "svg_to_png",
+    "vega_bundle",
+]

@@ -1,0 +1,89 @@
+"""Turning Altair charts into files, without a browser or a network."""
+
+import json
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, TypeVar
+
+import vl_convert
+
+from ..errors import InputError
+from ..storage import PathLike, check_new_file, new_file
+from .colours import INK, palette
+from .pages import render_page
+
+CHART_SUFFIXES = (".svg", ".png", ".pdf", ".html")
+PNG_SCALE = 2
+
+Chart = TypeVar("Chart")
+
+_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+_LABELS = {"labelFontSize": 12, "labelColor": INK, "titleFontSize": 12, "titleColor": INK}
+_STYLE = {
+    "font": "Helvetica, Arial, Liberation Sans, sans-serif",
+    "background": "white",
+    "view": {"stroke": None},
+    "axis": {**_LABELS, "titleFontWeight": "normal", "gridColor": "#eceef1"},
+    "legend": {**_LABELS, "titleFontWeight": "normal", "labelLimit": 280},
+    "header": {**_LABELS, "labelFontSize": 13, "labelFontWeight": "bold"},
+    "title": {"anchor": "start", "fontSize": 14, "color": INK, "subtitleColor": "#57606a"},
+    "range": {"category": palette(), "heatmap": {"scheme": "viridis"}},
+}
+
+
+def styled(chart: Chart) -> Chart:
+    """A finished Altair chart with the package's fonts and colours."""
+    configured: Chart = chart.configure(**_STYLE)  # type: ignore[attr-defined]
+    return configured
+
+
+def chart_spec(chart: Any) -> dict[str, Any]:
+    """The Vega-Lite specification of an Altair chart, with all its rows. A dict passes through."""
+    if isinstance(chart, Mapping):
+        return dict(chart)
+    import altair as alt
+
+    with alt.data_transformers.enable("default", max_rows=None):
+        spec: dict[str, Any] = chart.to_dict(validate=False)
+    return spec
+
+
+def chart_svg(chart: Any) -> str:
+    """An Altair chart, or a Vega or Vega-Lite specification, as SVG."""
+    spec = chart_spec(chart)
+    is_vega = "/vega/" in spec.get("$schema", "")
+    convert = vl_convert.vega_to_svg if is_vega else vl_convert.vegalite_to_svg
+    return _NOT_XML.sub(" ", convert(json.dumps(spec, default=str), allowed_base_urls=[]))
+
+
+def svg_to_png(svg: str) -> bytes:
+    """An SVG picture as PNG, at twice the screen's resolution."""
+    return vl_convert.svg_to_png(svg, scale=PNG_SCALE)
+
+
+def check_chart_target(path: PathLike, *, overwrite: bool = False) -> None:
+    """Refuse a target that `save_chart` would refuse. Call it before long work."""
+    if Path(path).suffix.lower() not in CHART_SUFFIXES:
+        endings = ", ".join(CHART_SUFFIXES)
+        raise InputError(f"cannot tell the format of {path}; end its name in {endings}")
+    check_new_file(path, overwrite=overwrite)
+
+
+def save_chart(chart: Any, path: PathLike, *, overwrite: bool = False) -> None:
+    """Write a chart as SVG, PNG, PDF or an offline page, by the ending of `path`."""
+    check_chart_target(path, overwrite=overwrite)
+    match Path(path).suffix.lower():
+        case ".html":
+            spec = chart_spec(chart)
+            content = render_page(
+                __package__, "chart.html", title=Path(path).stem, spec=spec
+            ).encode()
+        case ".png":
+            content = svg_to_png(chart_svg(chart))
+        case ".pdf":
+            content = vl_convert.svg_to_pdf(chart_svg(chart))
+        case _:
+            content = chart_svg(chart).encode()
+    with new_file(path, overwrite=overwrite) as draft:
+        draft.write_bytes(content)

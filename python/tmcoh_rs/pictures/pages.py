@@ -1,0 +1,54 @@
+"""Pages of one file that work offline, in which users' text stays text."""
+
+import json
+from functools import cache
+from typing import Any
+
+import jinja2
+import vl_convert
+from markupsafe import Markup
+
+from .._core import __version__
+
+
+def render_page(package: str, template: str, /, **values: Any) -> str:
+    """Fill a Jinja template from the `templates` folder of `package`. Values are escaped.
+
+    A template may extend `base.html`, which takes `title` and has the blocks `style`, `body` and
+    `scripts`. It may call `inline("page.js")` for a file of the folder as it is, `vega_bundle()`,
+    and the filter `script_json`.
+    """
+    return _environment(package).get_template(template).render(values)
+
+
+def script_json(value: Any) -> Markup:
+    """`value` as JSON that cannot end or alter the `<script>` element around it."""
+    text = json.dumps(
+        value, ensure_ascii=False, separators=(",", ":"), allow_nan=False, default=str
+    )
+    return Markup(text.replace("<", "\\u003c"))
+
+
+@cache
+def vega_bundle() -> Markup:
+    """A script that defines `vega`, `vegaLite` and `vegaEmbed`. It is 0.9 MB and slow to make."""
+    return Markup(vl_convert.javascript_bundle())
+
+
+@cache
+def _environment(package: str) -> jinja2.Environment:
+    loader = jinja2.ChoiceLoader([jinja2.PackageLoader(name) for name in (package, __package__)])
+    environment = jinja2.Environment(
+        loader=loader,
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters["script_json"] = script_json
+    environment.globals.update(
+        inline=lambda name: Markup(loader.get_source(environment, name)[0]),
+        vega_bundle=vega_bundle,
+        version=__version__,
+    )
+    return environment

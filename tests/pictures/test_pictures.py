@@ -1,0 +1,64 @@
+import json
+from xml.etree import ElementTree
+
+import altair as alt
+import polars as pl
+import pytest
+
+from browser import MARKUP, open_page
+from tmcoh_rs import InputError
+from tmcoh_rs.pictures import chart_spec, palette, save_chart, script_json, styled
+
+
+def bars(labels):
+    frame = pl.DataFrame({"label": labels, "value": range(len(labels))})
+    return styled(alt.Chart(frame).mark_bar().encode(x="value:Q", y="label:N", tooltip="label:N"))
+
+
+def test_palette_repeats_only_after_twelve():
+    assert len(set(palette(12))) == 12
+    assert palette(14)[12:] == palette(2)
+
+
+def test_script_json_reads_back_and_holds_no_tag():
+    text = script_json({MARKUP: [MARKUP, "é"]})
+    assert "<" not in text
+    assert json.loads(text) == {MARKUP: [MARKUP, "é"]}
+
+
+def test_a_chart_keeps_more_than_5000_rows():
+    (rows,) = chart_spec(bars(["a"] * 6000))["datasets"].values()
+    assert len(rows) == 6000
+
+
+@pytest.mark.parametrize(("suffix", "start"), [("png", b"\x89PNG"), ("pdf", b"%PDF")])
+def test_pictures_survive_markup_and_control_characters(tmp_path, suffix, start):
+    path = tmp_path / f"chart.{suffix}"
+    save_chart(bars([MARKUP, "bell\x07"]), path)
+    assert path.read_bytes().startswith(start)
+
+
+def test_svg_keeps_markup_as_text(tmp_path):
+    save_chart(bars(["<b>&", "bell\x07"]), tmp_path / "chart.svg")
+    assert "<b>&" in ElementTree.parse(tmp_path / "chart.svg").getroot().itertext()
+
+
+def test_bad_targets_are_refused(tmp_path):
+    with pytest.raises(InputError, match=r"end its name in \.svg"):
+        save_chart(bars(["a"]), tmp_path / "chart.gif")
+    (tmp_path / "chart.svg").touch()
+    with pytest.raises(InputError, match="already exists"):
+        save_chart(bars(["a"]), tmp_path / "chart.svg")
+
+
+def test_a_saved_page_draws_offline_and_keeps_markup_as_text(tmp_path):
+    save_chart(bars(["plain", MARKUP]), tmp_path / "chart.html")
+    with open_page(tmp_path / "chart.html") as page:
+        page.locator(".mark-rect path").nth(1).hover()
+        assert MARKUP in page.locator("#vg-tooltip-element").inner_text()
+
+
+def test_the_browser_helper_notices_markup_and_errors(tmp_path):
+    (tmp_path / "page.html").write_text(MARKUP)
+    with pytest.raises(AssertionError), open_page(tmp_path / "page.html"):
+        pass
