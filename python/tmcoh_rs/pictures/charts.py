@@ -18,7 +18,8 @@ PNG_SCALE = 2
 
 Chart = TypeVar("Chart")
 
-_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+# The JSON escapes of characters that XML forbids, and in the group, every other escape.
+_ESCAPES = re.compile(r"\\(?:u00[01][0-9a-f]|ufff[ef]|[bf])|(\\.)")
 _LABELS = {"labelFontSize": 12, "labelColor": INK, "titleFontSize": 12, "titleColor": INK}
 _STYLE = {
     "font": "Helvetica, Arial, Liberation Sans, sans-serif",
@@ -54,7 +55,9 @@ def chart_svg(chart: Any) -> str:
     spec = chart_spec(chart)
     is_vega = "/vega/" in spec.get("$schema", "")
     convert = vl_convert.vega_to_svg if is_vega else vl_convert.vegalite_to_svg
-    return _NOT_XML.sub(" ", convert(json.dumps(spec, default=str), allowed_base_urls=[]))
+    # vl-convert aborts the process when it measures a text with such a character.
+    text = _ESCAPES.sub(lambda escape: escape[1] or " ", json.dumps(spec, default=str))
+    return convert(text, allowed_base_urls=[])
 
 
 def svg_to_png(svg: str) -> bytes:
