@@ -1,0 +1,108 @@
+"""LDA, on single tweets or on pools of them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .._core import inference, lda
+from ..corpus import Corpus
+from ..errors import InputError
+from ..progress import Report
+from .fit import Sample
+from .model import TopicModel
+from .settings import default_shards, number_within
+
+if TYPE_CHECKING:
+    from .._core.chain import Job, State
+    from .._core.inference import Query, _Inferred
+
+
+@dataclass(eq=False, repr=False)
+class LDA(TopicModel):
+    """Latent Dirichlet allocation: each token has a topic, and each tweet a mixture of them.
+
+    The arguments are those of `Settings`.
+    """
+
+    name: ClassVar[str] = "lda"
+    title: ClassVar[str] = "LDA"
+
+    @classmethod
+    def from_assignments(
+        cls, corpus: Corpus, assignments: ArrayLike, alpha: ArrayLike, beta: float, **settings: Any
+    ) -> Self:
+        """A model in a given state, such as one that Mallet reached.
+
+        `assignments` has a topic per token in corpus order, and `alpha` a value per topic.
+        `settings` apply to further training.
+        """
+        topics, priors = np.asarray(assignments), np.array(alpha, np.float64, ndmin=1)
+        model = cls(len(priors), iterations=0, **settings)
+        if topics.shape != (corpus.n_tokens,) or topics.dtype.kind not in "iu":
+            raise InputError(f"give one topic number for each of the {corpus.n_tokens:,} tokens")
+        if not 0 <= int(topics.min()) <= topics.max() < model.k:
+            raise InputError(f"a token's topic lies outside 0 to {model.k - 1}")
+        if priors.ndim > 1 or not ((priors >= 0) & (priors <= 1e12)).all():
+            raise InputError("alpha must be a list of numbers from 0 to 1e12, one per topic")
+        state: State = {
+            "sweeps": 0,
+            "assignments": topics.astype(np.int16),
+            "document_topics": np.zeros(0, np.uint16),
+            # Other tools let an unused topic's alpha sink to nothing.
+            "alpha": np.maximum(priors, 1e-12),
+            "beta": number_within("beta", beta, 1e-12, 1e12),
+            "background_beta": 1.0,
+            "gamma": 1.0,
+            "trace": np.zeros(0),
+            "log_likelihood": 0.0,
+        }
+        sample = model._sample(corpus, quiet=True)
+        model._run(sample, model.shards or default_shards(corpus.n_tokens), 0, state)
+        return model
+
+    def _sample(self, corpus: Corpus, *, quiet: bool) -> Sample:
+        return Sample(corpus, np.arange(corpus.n_documents, dtype=np.uint32))
+
+    def _run_sampler(self, job: Job, report: Report) -> State:
+        return lda.fit(job, report)
+
+    def _infer_fitted(self, query: Query) -> _Inferred:
+        fit, sample = self._fit, self._fit.sample
+        copies = np.searchsorted(sample.documents(), np.arange(sample.corpus.n_documents + 1))
+        return inference.lda_fitted(
+            query,
+            sample.groups,
+            fit.tokens_by(sample.groups, sample.n_groups),
+            fit.state["assignments"],
+            copies.astype(np.uint64),
+        )
+
+    def _infer_unseen(self, query: Query, corpus: Corpus, *, likelihood: bool) -> _Inferred:
+        return inference.lda_left_to_right(query) if likelihood else inference.lda_unseen(query)
+
+
+@dataclass(eq=False, repr=False)
+class PooledLDA(LDA):
+    """LDA on pools of tweets, which share one mixture of topics.
+
+    Attributes:
+        pooling: A scheme that `pool` takes, such as "author:6h" or "hashtag". The default is
+            author and interval. `fit` replaces it with the scheme in full.
+    """
+
+    name: ClassVar[str] = "plda"
+    title: ClassVar[str] = "Pooled LDA"
+
+    pooling: str | None = field(default=None, kw_only=True)
+
+    def _sample(self, corpus: Corpus, *, quiet: bool) -> Sample:
+        pools = pool(corpus, self.pooling)
+        order = np.argsort(pools.members, kind="stable")
+        members = pools.members[order].astype(np.int64)
+        is_each_once = np.array_equal(members, np.arange(corpus.n_documents))
+        groups = pools.groups[order].astype(np.uint32)
+        return Sample(corpus, groups, None if is_each_once else members)

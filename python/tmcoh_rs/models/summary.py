@@ -1,0 +1,86 @@
+"""A model in a few words, for terminals and notebooks."""
+
+from __future__ import annotations
+
+from html import escape
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+if TYPE_CHECKING:
+    from .model import TopicModel
+
+_TOPICS_SHOWN = 10
+_WORDS_SHOWN = 8
+
+
+def as_line(model: TopicModel) -> str:
+    if not model.is_fitted:
+        settings = (f"{key}={value!r}" for key, value in model.settings.items() if value is not None)
+        return f"{type(model).__name__}({', '.join(settings)})"
+    return f"<{headline(model)}>"
+
+
+def headline(model: TopicModel) -> str:
+    return (
+        f"{model.title} with {model.k:,} topics, fitted to {model.documents_.height:,} tweets and "
+        f"{len(model.vocabulary_):,} words in {model.sweeps_:,} sweeps; "
+        f"log-likelihood {model.log_likelihood_:.3f} per token"
+    )
+
+
+def unsettled(model: TopicModel) -> str:
+    """What to tell the user of a fit whose likelihood had not levelled off."""
+    trace = model.trace_["log_likelihood"]
+    evidence = "too few to tell whether it has"
+    if len(trace) >= 2:
+        half = len(trace) // 2
+        gain = trace[-1] - trace[half - 1]
+        sweeps = model.trace_["sweep"]
+        evidence = (
+            f"its log-likelihood per token changed by {gain:+.3f} "
+            f"over the last {sweeps[-1] - sweeps[half - 1]}"
+        )
+    return (
+        f"The fit may not have settled after {model.sweeps_:,} sweeps: {evidence}. "
+        "To carry on, use `tmcoh train`, or train() in Python."
+    )
+
+
+def as_text(model: TopicModel) -> str:
+    if not model.is_fitted:
+        return as_line(model)
+    lines = [
+        f"{topic:>5}  {share:>6}  {label}: {words}"
+        for topic, share, label, words in _largest_topics(model)
+    ]
+    return "\n".join([headline(model), f"{_caption(model)}:", *lines])
+
+
+def as_html(model: TopicModel) -> str:
+    if not model.is_fitted:
+        return f"<code>{escape(as_line(model))}</code>"
+
+    def row(tag: str, cells: tuple[str, ...]) -> str:
+        opening = f'<{tag} style="text-align: left">'
+        return "<tr>" + "".join(f"{opening}{escape(cell)}</{tag}>" for cell in cells) + "</tr>"
+
+    head = row("th", ("topic", "share", "label", "words"))
+    body = "".join(row("td", cells) for cells in _largest_topics(model))
+    # The classes keep notebooks from reading what stands between two $TAGs as mathematics.
+    return (
+        f'<div class="tex2jax_ignore mathjax_ignore"><p><b>{escape(headline(model))}</b></p>'
+        f"<table><caption>{_caption(model)}</caption>{head}{body}</table></div>"
+    )
+
+
+def _caption(model: TopicModel) -> str:
+    which = "Topics" if model.k <= _TOPICS_SHOWN else f"The {_TOPICS_SHOWN} largest topics"
+    return f"{which}, by share of tokens"
+
+
+def _largest_topics(model: TopicModel) -> list[tuple[str, str, str, str]]:
+    tokens, labels, words = model.topic_words_.tokens, model.labels, model.top_words(_WORDS_SHOWN)
+    shares = tokens / max(tokens.sum(), 1)
+    largest = np.argsort(-tokens, kind="stable")[:_TOPICS_SHOWN]
+    return [(str(t), f"{shares[t]:.1%}", labels[t], " ".join(words[t])) for t in largest]
