@@ -210,6 +210,11 @@ class TopicModel(Settings, ABC):
         return self._fit.sample.corpus.rows
 
     @property
+    def corpus_settings_(self) -> dict[str, Any]:
+        """How retweets were treated and words were filtered."""
+        return dict(self._fit.sample.corpus.settings)
+
+    @property
     def vocabulary_(self) -> list[str]:
         return self._fit.topic_words.vocabulary
 

@@ -1,0 +1,34 @@
+"""Topics that say the same thing."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+
+from ..models import TopicModel
+
+WORDS_COMPARED = 10
+WORDS_SHARED = 7
+
+
+def near_duplicates(topics: TopicModel | Sequence[Sequence[str]]) -> pl.DataFrame:
+    """The topics that share at least 7 of their top 10 words with another: topic, twin, shared.
+
+    `twin` is the topic that shares the most. `topics` is a model, or each topic's top words.
+    """
+    lists = topics.top_words(WORDS_COMPARED) if isinstance(topics, TopicModel) else topics
+    sets = [set(words[:WORDS_COMPARED]) for words in lists]
+    holders = defaultdict(list)
+    for topic, words in enumerate(sets):
+        for word in words:
+            holders[word].append(topic)
+    topics_of = {word: np.array(found) for word, found in holders.items()}
+    rows = []
+    for topic, words in enumerate(sets):
+        if len(words) >= WORDS_SHARED:
+            shared = np.bincount(np.concatenate([topics_of[word] for word in words]))
+            shared[topic] = 0
+            if shared.max() >= WORDS_SHARED:
+                rows.append((topic, int(shared.argmax()), int(shared.max())))
+    return pl.DataFrame(rows, dict.fromkeys(("topic", "twin", "shared"), pl.Int64), orient="row")

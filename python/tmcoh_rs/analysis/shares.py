@@ -1,0 +1,74 @@
+"""How many tweets each topic has, and who wrote them."""
+
+import polars as pl
+
+from ..errors import InputError
+from ..models import TopicModel
+
+
+def counted_tweets(model: TopicModel, *, retweets: bool) -> tuple[pl.DataFrame, pl.Series]:
+    """The tweets that shares count, and each one's topic, which is null if it has no word."""
+    if retweets:
+        return model.rows_, model.tweet_topics()["topic"]
+    return model.documents_, model.document_topics()["topic"]
+
+
+def what_is_counted(model: TopicModel, *, retweets: bool = False) -> str:
+    """Whether shares count retweets, as the end of "Shares count ..."."""
+    treatment = model.corpus_settings_.get("retweets", "keep")
+    if treatment == "keep" or (retweets and treatment == "collapse"):
+        return "every tweet, retweets included"
+    return "original tweets, each once"
+
+
+def topic_shares(model: TopicModel, *, retweets: bool = False) -> pl.DataFrame:
+    """A row per topic: topic, label, tweets, share, top_author, author_share.
+
+    `share` is of the tweets that have a topic, and `author_share` is the part of the topic's tweets
+    that its most active author wrote. A collapsed tweet counts once, unless `retweets`.
+    """
+    table, topics = counted_tweets(model, retweets=retweets)
+    by_author = pl.DataFrame([topics, table["author"]]).drop_nulls("topic").group_by(pl.all()).len()
+    totals = by_author.group_by("topic").agg(tweets=pl.col("len").sum().cast(pl.Int64))
+    leaders = (
+        by_author.drop_nulls("author")
+        .sort("len", "author", descending=[True, False])
+        .unique("topic", keep="first")
+    )
+    tweets = pl.col("tweets").fill_null(0)
+    return (
+        topic_labels(model)
+        .join(totals, "topic", how="left")
+        .join(leaders, "topic", how="left")
+        .sort("topic")
+        .select(
+            "topic",
+            "label",
+            tweets,
+            share=tweets / tweets.sum(),
+            top_author="author",
+            author_share=pl.col("len") / tweets,
+        )
+    )
+
+
+def author_topics(model: TopicModel, n: int | None = None) -> pl.DataFrame:
+    """Each author's topics, or the `n` largest of them: author, topic, label, tweets, share."""
+    table, topics = counted_tweets(model, retweets=False)
+    if table["author"].null_count() == table.height:
+        raise InputError("the model's tweets have no authors; fit it with --column author=NAME")
+    tweets = pl.col("tweets")
+    return (
+        pl.DataFrame([table["author"], topics])
+        .drop_nulls()
+        .group_by("author", "topic")
+        .agg(tweets=pl.len().cast(pl.Int64))
+        .join(topic_labels(model), "topic")
+        .sort("author", "tweets", "topic", descending=[False, True, False])
+        .select("author", "topic", "label", tweets, share=tweets / tweets.sum().over("author"))
+        .filter(pl.int_range(pl.len()).over("author") < (model.k if n is None else n))
+    )
+
+
+def topic_labels(model: TopicModel) -> pl.DataFrame:
+    return pl.DataFrame({"topic": range(model.k), "label": model.labels})
