@@ -7,6 +7,10 @@ if TYPE_CHECKING:
     from ._core import __version__ as __version__
     from .corpus import Corpus as Corpus
     from .errors import InputError as InputError
+    from .models import LDA as LDA
+    from .models import PooledLDA as PooledLDA
+    from .models import TwitterLDA as TwitterLDA
+    from .models import load_model as load_model
     from .synthetic import planted_tweets as planted_tweets
     from .synthetic import planted_words as planted_words
 else:

@@ -23,7 +23,9 @@ MODEL_OPTIONS: dict[str, Decorator] = {
     "iterations": iterations_option(
         "Gibbs sweeps; auto stops once the likelihood levels off.  [default: 200]"
     ),
-    "seed": click.option("--seed", type=int, help="The same seed gives the same model.  [default: 1]"),
+    "seed": click.option(
+        "--seed", type=int, help="The same seed gives the same model.  [default: 1]"
+    ),
     "priors": click.option(
         "--priors",
         type=click.Choice(["learned", "paper"]),

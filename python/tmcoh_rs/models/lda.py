@@ -91,7 +91,7 @@ class PooledLDA(LDA):
 
     Attributes:
         pooling: A scheme that `pool` takes, such as "author:6h" or "hashtag". The default is
-            author and interval. `fit` replaces it with the scheme in full.
+            author and interval.
     """
 
     name: ClassVar[str] = "plda"
@@ -100,7 +100,9 @@ class PooledLDA(LDA):
     pooling: str | None = field(default=None, kw_only=True)
 
     def _sample(self, corpus: Corpus, *, quiet: bool) -> Sample:
-        pools = pool(corpus, self.pooling)
+        from ..pooling import pool  # type: ignore[import-not-found, import-untyped, unused-ignore]
+
+        pools = pool(corpus, self.pooling) if self.pooling else pool(corpus)
         order = np.argsort(pools.members, kind="stable")
         members = pools.members[order].astype(np.int64)
         is_each_once = np.array_equal(members, np.arange(corpus.n_documents))

@@ -70,7 +70,7 @@ class TopicModel(Settings, ABC):
         """
         self._check()
         if not isinstance(corpus, Corpus):
-            corpus = Corpus.from_tweets(corpus)
+            corpus = Corpus.from_tweets(corpus)  # type: ignore[attr-defined, unused-ignore]
         sample = self._sample(corpus, quiet=quiet)
         self._run(sample, self.shards or default_shards(corpus.n_tokens), self.iterations, None)
         if not quiet:

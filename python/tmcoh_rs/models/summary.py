@@ -16,7 +16,9 @@ _WORDS_SHOWN = 8
 
 def as_line(model: TopicModel) -> str:
     if not model.is_fitted:
-        settings = (f"{key}={value!r}" for key, value in model.settings.items() if value is not None)
+        settings = (
+            f"{key}={value!r}" for key, value in model.settings.items() if value is not None
+        )
         return f"{type(model).__name__}({', '.join(settings)})"
     return f"<{headline(model)}>"
 

@@ -83,7 +83,9 @@ class TwitterLDA(TopicModel):
         if n_anonymous == corpus.n_documents and not quiet:
             notice("The tweets have no authors, so Twitter-LDA treats them all as one author's.")
         elif n_anonymous and not quiet:
-            notice(f"{n_anonymous:,} tweets have no author; Twitter-LDA treats them as one author's.")
+            notice(
+                f"{n_anonymous:,} tweets have no author; Twitter-LDA treats them as one author's."
+            )
         return Sample(corpus, corpus.author_numbers())
 
     def _run_sampler(self, job: Job, report: Report) -> State:
@@ -101,7 +103,9 @@ class TwitterLDA(TopicModel):
         stranger = anonymous + 1 if anonymous else anonymous
         author = pl.col("author")
         number = author.replace_strict(known, range(anonymous), default=stranger)
-        numbers = corpus.documents.select(pl.when(author.is_null()).then(anonymous).otherwise(number))
+        numbers = corpus.documents.select(
+            pl.when(author.is_null()).then(anonymous).otherwise(number)
+        )
         n_background, n_tokens = self._background_counts.sum(), self.topic_words_.word_totals.sum()
         chance = (n_background + self.gamma_) / (n_tokens + 2 * self.gamma_)
         return inference.tlda_unseen(
