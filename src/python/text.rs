@@ -1,7 +1,154 @@
 //! `tmcoh_rs._core.text`.
 
+use arrow_array::RecordBatch;
+use arrow_array::cast::AsArray;
+use arrow_array::ffi_stream::{RecordBatchStreamReader, FFI_ArrowArrayStream};
+use arrow_array::types::UInt8Type;
+use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
+use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
+use pyo3::types::PyCapsule;
 
-pub fn register(_module: &Bound<'_, PyModule>) -> PyResult<()> {
-    Ok(())
+use super::interrupt::interruptible;
+use crate::documents::Documents;
+use crate::text::{self, Text, languages, vocabulary};
+use crate::workers::with_threads;
+
+type Array<'py, T> = Bound<'py, PyArray1<T>>;
+
+#[derive(FromPyObject)]
+#[pyo3(from_item_all)]
+struct Settings {
+    languages: Option<Vec<u8>>,
+    main_language: u8,
+    stop_words: Vec<String>,
+    keep_words: Vec<String>,
+    aliases: Vec<(String, String)>,
+    phrases: Vec<String>,
+    emoji: bool,
+    mentions: bool,
+    numbers: bool,
+}
+
+#[pyclass(frozen, module = "tmcoh_rs._core.text")]
+struct Tokenizer(text::Tokenizer);
+
+#[pymethods]
+impl Tokenizer {
+    #[new]
+    fn new(settings: Settings) -> PyResult<Self> {
+        Ok(Self(text::Tokenizer::new(&text::Settings {
+            languages: settings.languages,
+            main_language: settings.main_language,
+            stop_words: settings.stop_words,
+            keep_words: settings.keep_words,
+            aliases: settings.aliases,
+            phrases: settings.phrases,
+            emoji: settings.emoji,
+            mentions: settings.mentions,
+            numbers: settings.numbers,
+        })?))
+    }
+
+    fn encode<'py>(
+        &self,
+        table: &Bound<'py, PyAny>,
+        gaps: bool,
+        threads: usize,
+        progress: Option<Py<PyAny>>,
+    ) -> PyResult<(Vec<String>, Array<'py, u32>, Array<'py, u64>)> {
+        let py = table.py();
+        let batches = batches(table)?;
+        let texts = texts(&batches)?;
+        let numbered = interruptible(py, progress, |control| {
+            with_threads(threads, || self.0.encode(&texts, gaps, control))
+        })?;
+        let (words, offsets) = (
+            numbered.words.into_pyarray(py),
+            numbered.offsets.into_pyarray(py),
+        );
+        Ok((numbered.vocabulary, words, offsets))
+    }
+
+    fn count_languages(&self, table: &Bound<'_, PyAny>) -> PyResult<Vec<u64>> {
+        let batches = batches(table)?;
+        let texts = texts(&batches)?;
+        interruptible(table.py(), None, |control| {
+            self.0.count_languages(&texts, control)
+        })
+    }
+}
+
+/// Borrows a polars table's memory through the Arrow C stream interface.
+fn batches(table: &Bound<'_, PyAny>) -> PyResult<Vec<RecordBatch>> {
+    let capsule = table
+        .call_method0("__arrow_c_stream__")?
+        .cast_into::<PyCapsule>()?;
+    let pointer = capsule.pointer_checked(Some(c"arrow_array_stream"))?;
+    // SAFETY: a capsule of this name holds an ArrowArrayStream. `from_raw` moves it out and
+    // leaves a released one, which the capsule's destructor skips.
+    let stream = unsafe { FFI_ArrowArrayStream::from_raw(pointer.as_ptr().cast()) };
+    RecordBatchStreamReader::try_new(stream)
+        .and_then(Iterator::collect)
+        .map_err(|error| PyTypeError::new_err(error.to_string()))
+}
+
+/// The rows of a table of texts and language numbers. A missing text is an empty one.
+fn texts(batches: &[RecordBatch]) -> PyResult<Vec<Text<'_>>> {
+    let mut rows = Vec::with_capacity(batches.iter().map(RecordBatch::num_rows).sum());
+    for batch in batches {
+        let columns = match batch.columns() {
+            [texts, languages] => texts
+                .as_string_view_opt()
+                .zip(languages.as_primitive_opt::<UInt8Type>()),
+            _ => None,
+        };
+        let (texts, languages) =
+            columns.ok_or_else(|| PyTypeError::new_err("expected a String and a UInt8 column"))?;
+        rows.extend(texts.iter().zip(languages).map(|(text, language)| Text {
+            text: text.unwrap_or_default(),
+            language,
+        }));
+    }
+    Ok(rows)
+}
+
+#[pyfunction]
+fn spell(text: &str) -> PyResult<Vec<String>> {
+    Ok(text::spell(text)?)
+}
+
+#[pyfunction]
+fn document_counts<'py>(
+    words: PyReadonlyArray1<'py, u32>,
+    offsets: PyReadonlyArray1<'py, u64>,
+    n_words: usize,
+) -> PyResult<Array<'py, u32>> {
+    let documents = Documents::new(words.as_slice()?, offsets.as_slice()?, n_words)?;
+    let counts = interruptible(words.py(), None, |control| {
+        vocabulary::document_counts(documents, control)
+    })?;
+    Ok(counts.into_pyarray(words.py()))
+}
+
+#[pyfunction]
+fn renumber<'py>(
+    words: PyReadonlyArray1<'py, u32>,
+    offsets: PyReadonlyArray1<'py, u64>,
+    numbers: PyReadonlyArray1<'py, i32>,
+) -> PyResult<(Array<'py, u32>, Array<'py, u64>)> {
+    let (py, numbers) = (words.py(), numbers.as_slice()?);
+    let documents = Documents::new(words.as_slice()?, offsets.as_slice()?, numbers.len())?;
+    let (words, offsets) = interruptible(py, None, |control| {
+        vocabulary::renumber(documents, numbers, control)
+    })?;
+    Ok((words.into_pyarray(py), offsets.into_pyarray(py)))
+}
+
+pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add("LANGUAGES", languages::CODES.to_vec())?;
+    module.add_class::<Tokenizer>()?;
+    module.add_function(wrap_pyfunction!(spell, module)?)?;
+    module.add_function(wrap_pyfunction!(document_counts, module)?)?;
+    module.add_function(wrap_pyfunction!(renumber, module)?)
 }

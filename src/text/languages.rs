@@ -1,0 +1,118 @@
+//! Each language's function words, and which languages a tweet's own words point to.
+
+use std::cmp::Reverse;
+
+/// A language's number is its place here.
+pub const CODES: [&str; 54] = [
+    "en", "es", "pt", "fr", "de", "it", "nl", "id", "tr", "ar", "ja", "zh", "ko", "th", "hi", "ru",
+    "fa", "ur", "uk", "pl", "tl", "ca", "sv", "da", "no", "fi", "el", "he", "cs", "ro", "hu", "vi",
+    "bn", "ta", "mr", "gu", "ne", "bg", "be", "kk", "az", "uz", "tg", "hy", "sq", "eu", "hr", "sk",
+    "sl", "lt", "lv", "et", "sw", "ms",
+];
+pub const ENGLISH: u8 = 0;
+
+/// A set of languages, one bit each.
+pub type Set = u64;
+
+/// Function words, and Twitter's own, that the published lists lack.
+const MISSING: [(&str, &str); 4] = [
+    (
+        "en",
+        "also can't cannot could could've might must shall would would've us via rt \
+         im ive dont didnt doesnt isnt cant wont thats youre ain't",
+    ),
+    ("es", "ser si cada tras así aquí via vía rt"),
+    ("fr", "est ça cette cet été être comme si via rt"),
+    ("de", "beim schon mal ja via rt"),
+];
+
+/// Content words that the published lists hold.
+const CONTENT: [(&str, &str); 2] = [
+    ("en", "won haven don ma"),
+    ("es", "estado estados sentido sentidos"),
+];
+
+/// Other languages' function words that are common in English text, and so are no evidence.
+const ALSO_ENGLISH: &str = "\
+    ad ada ah ai air ak akin al ali allen als amen ana ap asia australia az bank bare barren bat \
+    ben bent bet bile bin bio biz ca cam care cat chi china co col com come dan dana deb dem design \
+    die dies dig dime dog door dr drug duke ed eh ella ellen email end era et etc eu face fan feb \
+    ga gain global go ha ham hat hay hi ho hon ia ii iii il ill india indonesia inn ins islam ix \
+    jam jan jane jen jim jo kim kong ky la lap link lot mac maga man mar mate media men met mi min \
+    mind mine mint mode mon moral morale multi name nate nh non noon nov oh ok one op pa pan par \
+    pat per pet pete peter pic pie pod pole pot pour pre pres pro prof program sale sam save sea \
+    sean seas see sen sense sept september sin sit son sons sub sue take tale taps tel ten thailand \
+    tie ties til till tim tom ton tone tons uk un unit ut va van vet vice vile visa visas wa wake \
+    want war wy xi ya yo april may";
+
+pub fn only(language: u8) -> Set {
+    1 << language
+}
+
+pub fn function_words(language: u8) -> impl Iterator<Item = &'static str> {
+    let code = CODES[usize::from(language)];
+    let listed = move |lists: &'static [(&str, &str)]| {
+        let ours = lists.iter().filter(move |list| list.0 == code);
+        ours.flat_map(|list| list.1.split(' '))
+    };
+    let published = stop_words::get(code).iter().copied();
+    published
+        .filter(move |word| listed(&CONTENT).all(|content| content != *word))
+        .chain(listed(&MISSING))
+}
+
+pub fn also_english() -> impl Iterator<Item = &'static str> {
+    ALSO_ENGLISH.split(' ')
+}
+
+/// A function word as evidence of the languages that have it.
+#[derive(Clone, Copy, PartialEq, PartialOrd, Eq, Ord)]
+pub struct Clue {
+    pub word: u32,
+    pub languages: Set,
+    pub weight: u8,
+}
+
+/// The languages of a tweet with these distinct clues, in a corpus whose usual language is `main`.
+///
+/// Another language joins when clues of weight 2 that are still unexplained point to it, or of
+/// weight 1 if it is among the `expected`; it takes one more when `main` has the greater weight.
+/// `main` leaves when the others explain every clue.
+pub fn detect(clues: &[Clue], main: u8, expected: Set) -> Set {
+    let main = only(main);
+    let weight_of = |wanted: Set, unless: Set| -> u32 {
+        let fits = |clue: &&Clue| clue.languages & wanted != 0 && clue.languages & unless == 0;
+        clues
+            .iter()
+            .filter(fits)
+            .map(|clue| u32::from(clue.weight))
+            .sum()
+    };
+    let mut others = 0;
+    loop {
+        let explained = main | others;
+        let unexplained = clues.iter().filter(|clue| clue.languages & explained == 0);
+        let candidates = unexplained.fold(0, |set, clue| set | clue.languages);
+        let best = members(candidates)
+            .map(|language| (weight_of(only(language), explained), language))
+            .filter(|&(weight, language)| {
+                let is_surprise = expected & only(language) == 0;
+                let is_outweighed = weight_of(main, only(language)) > weight;
+                weight > u32::from(is_surprise) + u32::from(is_outweighed)
+            })
+            .max_by_key(|&(weight, language)| (weight, Reverse(language)));
+        match best {
+            Some((_, language)) => others |= only(language),
+            None if others != 0 && weight_of(main, others) == 0 => return others,
+            None => return explained,
+        }
+    }
+}
+
+pub fn members(mut set: Set) -> impl Iterator<Item = u8> {
+    std::iter::from_fn(move || {
+        let lowest = (set != 0).then(|| set.trailing_zeros() as u8)?;
+        set &= set - 1;
+        Some(lowest)
+    })
+}

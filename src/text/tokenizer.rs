@@ -1,0 +1,363 @@
+//! The steps from a tweet to its word numbers, chained.
+
+use rayon::prelude::*;
+
+use super::characters::{Class, KEYCAP, class, is_word_alone};
+use super::languages::{self, CODES, Clue, ENGLISH, Set, only};
+use super::lexicon::Lexicon;
+use super::normalise::normalise;
+use super::rewrite::Rewrites;
+use super::scan::{BREAK, scan, scan_tweet};
+use super::vocabulary::{Numbered, Part};
+use crate::control::Control;
+use crate::ensure;
+use crate::error::Result;
+
+const LONGEST_TEXT_BYTES: usize = 16 << 20;
+const LONGEST_WORD_BYTES: usize = 200;
+const LONGEST_PHRASE: usize = 32;
+/// Fewer texts than this are not worth another thread's copy of the lexicon.
+const SMALLEST_PART: usize = 2048;
+const TEXTS_PER_CHECK: usize = 64;
+/// The number of `BREAK`.
+const GAP: u32 = 0;
+
+pub struct Settings {
+    /// The numbers of the languages that a tweet may be in, or `None` for any.
+    pub languages: Option<Vec<u8>>,
+    /// The language of a tweet that shows no other.
+    pub main_language: u8,
+    pub stop_words: Vec<String>,
+    pub keep_words: Vec<String>,
+    pub aliases: Vec<(String, String)>,
+    pub phrases: Vec<String>,
+    pub emoji: bool,
+    pub mentions: bool,
+    pub numbers: bool,
+}
+
+#[derive(Clone, Copy)]
+pub struct Text<'a> {
+    pub text: &'a str,
+    pub language: Option<u8>,
+}
+
+/// The pieces of a word or phrase, with an empty one for each run of punctuation inside it.
+pub fn spell(text: &str) -> Result<Vec<String>> {
+    let mut normal = String::new();
+    normalise(text, &mut normal);
+    let mut pieces: Vec<String> = Vec::new();
+    scan(&normal, &Control::default(), |piece| {
+        if piece != BREAK || pieces.last().is_some_and(|last| last != BREAK) {
+            pieces.push(piece.into());
+        }
+    })?;
+    pieces.pop_if(|last| last == BREAK);
+    Ok(pieces)
+}
+
+#[derive(Clone, Copy, Default)]
+struct Traits {
+    /// The languages in which the word is a function word.
+    function_word_in: Set,
+    /// How much the word says about a tweet's language.
+    weight: u8,
+    is_dropped: bool,
+    /// The user asked for this word, so no list of function words removes it.
+    is_kept: bool,
+}
+
+#[derive(Clone)]
+struct Words {
+    lexicon: Lexicon,
+    traits: Vec<Traits>,
+    emoji: bool,
+    mentions: bool,
+    numbers: bool,
+}
+
+impl Words {
+    #[inline]
+    fn number(&mut self, word: &str) -> u32 {
+        let number = self.lexicon.number(word);
+        if number as usize == self.traits.len() {
+            let is_dropped = !self.is_wanted(word);
+            self.traits.push(Traits {
+                is_dropped,
+                ..Traits::default()
+            });
+        }
+        number
+    }
+
+    fn traits_of(&mut self, word: &str) -> &mut Traits {
+        let number = self.number(word);
+        &mut self.traits[number as usize]
+    }
+
+    #[cold]
+    fn is_wanted(&self, word: &str) -> bool {
+        let Some(first) = word
+            .chars()
+            .next()
+            .filter(|_| word.len() <= LONGEST_WORD_BYTES)
+        else {
+            return false;
+        };
+        if class(first) == Class::Emoji || word.ends_with(KEYCAP) {
+            self.emoji
+        } else if first == '@' {
+            self.mentions
+        } else if !word.chars().any(char::is_alphabetic) {
+            self.numbers && first.is_numeric()
+        } else {
+            word.len() > first.len_utf8() || is_word_alone(first)
+        }
+    }
+
+    /// The numbers of a phrase's pieces, and the number of the one word that they make.
+    fn phrase(&mut self, text: &str) -> Result<(Vec<u32>, u32)> {
+        let mut pieces = spell(text)?;
+        ensure!(
+            pieces.len() <= LONGEST_PHRASE,
+            "the phrase that begins {:?} has over {LONGEST_PHRASE} words; shorten it",
+            pieces[..5].join(" ")
+        );
+        let run = pieces.iter().map(|piece| self.number(piece)).collect();
+        pieces.retain(|piece| piece != BREAK);
+        Ok((run, self.number(&pieces.join("_"))))
+    }
+
+    fn add_function_words(&mut self, languages: Set) {
+        let mut normal = String::new();
+        for language in languages::members(languages) {
+            for word in languages::function_words(language) {
+                normalise(word.trim(), &mut normal);
+                let traits = self.traits_of(&normal);
+                traits.function_word_in |= only(language);
+                // An accent or another script is rarely a stray name or acronym.
+                traits.weight = u8::from(!traits.is_dropped) << u8::from(!normal.is_ascii());
+            }
+        }
+        for word in languages::also_english() {
+            self.traits_of(word).weight = 0;
+        }
+    }
+}
+
+pub struct Tokenizer {
+    words: Words,
+    aliases: Rewrites,
+    phrases: Rewrites,
+    main_language: u8,
+    /// The languages whose lists are in use, and those for which one function word is evidence.
+    allowed: Set,
+    expected: Set,
+}
+
+impl Tokenizer {
+    pub fn new(settings: &Settings) -> Result<Self> {
+        let mut numbers = settings
+            .languages
+            .iter()
+            .flatten()
+            .chain([&settings.main_language]);
+        ensure!(
+            numbers.all(|&n| usize::from(n) < CODES.len()),
+            "a language's number is unknown"
+        );
+        let named = settings.languages.as_ref();
+        let named = named.map(|named| named.iter().fold(0, |set, &language| set | only(language)));
+        let allowed = named.unwrap_or(only(CODES.len() as u8) - 1);
+        let mut words = Words {
+            lexicon: Lexicon::default(),
+            traits: Vec::new(),
+            emoji: settings.emoji,
+            mentions: settings.mentions,
+            numbers: settings.numbers,
+        };
+        words.number(BREAK);
+        words.add_function_words(allowed);
+
+        let (mut aliases, mut phrases) = (Rewrites::default(), Rewrites::default());
+        for (alias, word) in &settings.aliases {
+            aliases.add(&words.phrase(alias)?.0, words.phrase(word)?.1);
+        }
+        let lists = [
+            (&settings.phrases, true),
+            (&settings.stop_words, false),
+            (&settings.keep_words, true),
+        ];
+        for (list, is_kept) in lists {
+            for text in list {
+                let (mut run, word) = words.phrase(text)?;
+                if word != GAP {
+                    let traits = &mut words.traits[word as usize];
+                    (traits.is_kept, traits.is_dropped) = (is_kept, !is_kept);
+                }
+                // Phrases are sought after aliases are replaced.
+                aliases.apply(&mut run);
+                if run.len() > 1 {
+                    phrases.add(&run, word);
+                }
+            }
+        }
+        Ok(Self {
+            words,
+            aliases,
+            phrases,
+            main_language: settings.main_language,
+            allowed,
+            expected: named.unwrap_or(only(ENGLISH)),
+        })
+    }
+
+    /// Splits the texts on the current thread pool. With `gaps`, the empty word stands wherever
+    /// punctuation or a dropped word was, so that neighbours in the result were neighbours.
+    pub fn encode(&self, texts: &[Text], gaps: bool, control: &Control) -> Result<Numbered> {
+        let size = texts.len().div_ceil(rayon::current_num_threads());
+        let parts = texts.par_chunks(size.max(SMALLEST_PART));
+        let parts = parts.map(|texts| self.encode_part(texts, gaps, control));
+        Numbered::merge(parts.collect::<Result<_>>()?, control)
+    }
+
+    /// For each language, how many of the texts are given as, or seem to be, written in it.
+    pub fn count_languages(&self, texts: &[Text], control: &Control) -> Result<Vec<u64>> {
+        let mut splitter = Splitter::new(self, false);
+        let mut counts = vec![0; CODES.len()];
+        for text in texts {
+            control.check()?;
+            splitter.split(text.text, control)?;
+            let found = splitter.languages(text.language);
+            if splitter.clues().any(|clue| clue.languages & found != 0) {
+                languages::members(found).for_each(|language| counts[usize::from(language)] += 1);
+            }
+        }
+        Ok(counts)
+    }
+
+    fn encode_part(&self, texts: &[Text], gaps: bool, control: &Control) -> Result<Part> {
+        let mut splitter = Splitter::new(self, gaps);
+        let (mut words, mut ends) = (Vec::new(), Vec::with_capacity(texts.len()));
+        for batch in texts.chunks(TEXTS_PER_CHECK) {
+            for text in batch {
+                control.check()?;
+                splitter.split(text.text, control)?;
+                let languages = splitter.languages(text.language);
+                splitter.push_content_words(languages, &mut words);
+                ends.push(words.len() as u64);
+            }
+            control.advance(batch.len() as u64);
+        }
+        let lexicon = splitter.words.lexicon;
+        Ok(Part {
+            lexicon,
+            words,
+            ends,
+        })
+    }
+}
+
+/// One thread's lexicon and buffers.
+struct Splitter<'t> {
+    tokenizer: &'t Tokenizer,
+    gaps: bool,
+    words: Words,
+    normal: String,
+    pieces: Vec<u32>,
+}
+
+impl<'t> Splitter<'t> {
+    fn new(tokenizer: &'t Tokenizer, gaps: bool) -> Self {
+        let words = tokenizer.words.clone();
+        Self {
+            tokenizer,
+            gaps,
+            words,
+            normal: String::new(),
+            pieces: Vec::new(),
+        }
+    }
+
+    fn split(&mut self, text: &str, control: &Control) -> Result<()> {
+        ensure!(
+            text.len() <= LONGEST_TEXT_BYTES,
+            "the text that begins {:?} is over {} MiB long; split it into shorter texts",
+            text.chars().take(30).collect::<String>(),
+            LONGEST_TEXT_BYTES >> 20
+        );
+        let Self {
+            tokenizer,
+            words,
+            normal,
+            pieces,
+            ..
+        } = self;
+        normalise(text, normal);
+        pieces.clear();
+        scan_tweet(normal, control, |piece| {
+            if piece != BREAK {
+                pieces.push(words.number(piece));
+            } else if pieces.last() != Some(&GAP) {
+                pieces.push(GAP);
+            }
+        })?;
+        tokenizer.aliases.apply(pieces);
+        tokenizer.phrases.apply(pieces);
+        Ok(())
+    }
+
+    fn clues(&self) -> impl Iterator<Item = Clue> {
+        self.pieces.iter().filter_map(|&word| {
+            let Traits {
+                function_word_in: languages,
+                weight,
+                ..
+            } = self.words.traits[word as usize];
+            (weight > 0).then_some(Clue {
+                word,
+                languages,
+                weight,
+            })
+        })
+    }
+
+    fn languages(&self, given: Option<u8>) -> Set {
+        let Tokenizer {
+            main_language,
+            allowed,
+            expected,
+            ..
+        } = *self.tokenizer;
+        if let Some(given) =
+            given.filter(|&n| usize::from(n) < CODES.len() && allowed & only(n) != 0)
+        {
+            return only(given);
+        }
+        // Without branches, as nearly every tweet passes.
+        let is_mixed = self.pieces.iter().fold(false, |is_mixed, &word| {
+            let traits = self.words.traits[word as usize];
+            is_mixed | ((traits.weight > 0) & (traits.function_word_in & only(main_language) == 0))
+        });
+        if !is_mixed {
+            return only(main_language);
+        }
+        let mut clues: Vec<Clue> = self.clues().collect();
+        clues.sort_unstable();
+        clues.dedup();
+        languages::detect(&clues, main_language, expected)
+    }
+
+    fn push_content_words(&mut self, languages: Set, out: &mut Vec<u32>) {
+        let mut length = 0;
+        for at in 0..self.pieces.len() {
+            let word = self.pieces[at];
+            let traits = self.words.traits[word as usize];
+            let is_content =
+                traits.is_kept | (!traits.is_dropped & (traits.function_word_in & languages == 0));
+            self.pieces[length] = if is_content { word } else { GAP };
+            length += usize::from(is_content | self.gaps);
+        }
+        out.extend_from_slice(&self.pieces[..length]);
+    }
+}
