@@ -11,8 +11,10 @@ if TYPE_CHECKING:
     from .models import PooledLDA as PooledLDA
     from .models import TwitterLDA as TwitterLDA
     from .models import load_model as load_model
+    from .pooling import pool as pool
     from .synthetic import planted_tweets as planted_tweets
     from .synthetic import planted_words as planted_words
+    from .text import Tokenizer as Tokenizer
 else:
     # Names load on first use, so that `tmcoh --help` does not wait for polars.
     _HOMES = {

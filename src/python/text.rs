@@ -2,7 +2,7 @@
 
 use arrow_array::RecordBatch;
 use arrow_array::cast::AsArray;
-use arrow_array::ffi_stream::{RecordBatchStreamReader, FFI_ArrowArrayStream};
+use arrow_array::ffi_stream::{FFI_ArrowArrayStream, RecordBatchStreamReader};
 use arrow_array::types::UInt8Type;
 use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
 use pyo3::exceptions::PyTypeError;
@@ -14,7 +14,25 @@ use crate::documents::Documents;
 use crate::text::{self, Text, languages, vocabulary};
 use crate::workers::with_threads;
 
-type Array<'py, T> = Bound<'py, PyArray1<T>>;
+pub type Array<'py, T> = Bound<'py, PyArray1<T>>;
+
+/// Python's `Numbered`: a vocabulary, words and offsets.
+#[derive(FromPyObject)]
+pub struct Numbered<'py>(
+    Bound<'py, PyAny>,
+    PyReadonlyArray1<'py, u32>,
+    PyReadonlyArray1<'py, u64>,
+);
+
+impl Numbered<'_> {
+    pub fn documents(&self) -> PyResult<Documents<'_>> {
+        Ok(Documents::new(
+            self.1.as_slice()?,
+            self.2.as_slice()?,
+            self.0.len()?,
+        )?)
+    }
+}
 
 #[derive(FromPyObject)]
 #[pyo3(from_item_all)]
@@ -119,26 +137,20 @@ fn spell(text: &str) -> PyResult<Vec<String>> {
 }
 
 #[pyfunction]
-fn document_counts<'py>(
-    words: PyReadonlyArray1<'py, u32>,
-    offsets: PyReadonlyArray1<'py, u64>,
-    n_words: usize,
-) -> PyResult<Array<'py, u32>> {
-    let documents = Documents::new(words.as_slice()?, offsets.as_slice()?, n_words)?;
-    let counts = interruptible(words.py(), None, |control| {
+fn document_counts<'py>(py: Python<'py>, numbered: Numbered<'py>) -> PyResult<Array<'py, u32>> {
+    let documents = numbered.documents()?;
+    let counts = interruptible(py, None, |control| {
         vocabulary::document_counts(documents, control)
     })?;
-    Ok(counts.into_pyarray(words.py()))
+    Ok(counts.into_pyarray(py))
 }
 
 #[pyfunction]
 fn renumber<'py>(
-    words: PyReadonlyArray1<'py, u32>,
-    offsets: PyReadonlyArray1<'py, u64>,
+    numbered: Numbered<'py>,
     numbers: PyReadonlyArray1<'py, i32>,
 ) -> PyResult<(Array<'py, u32>, Array<'py, u64>)> {
-    let (py, numbers) = (words.py(), numbers.as_slice()?);
-    let documents = Documents::new(words.as_slice()?, offsets.as_slice()?, numbers.len())?;
+    let (py, documents, numbers) = (numbers.py(), numbered.documents()?, numbers.as_slice()?);
     let (words, offsets) = interruptible(py, None, |control| {
         vocabulary::renumber(documents, numbers, control)
     })?;

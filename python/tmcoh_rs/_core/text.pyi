@@ -1,0 +1,30 @@
+from collections.abc import Callable, Mapping
+from typing import Any, Self, final
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+__all__ = ["LANGUAGES", "Tokenizer", "document_counts", "renumber", "spell"]
+
+_Numbered = tuple[list[str], NDArray[np.uint32], NDArray[np.uint64]]
+
+LANGUAGES: list[str]
+
+@final
+class Tokenizer:
+    def __new__(cls, settings: Mapping[str, Any]) -> Self: ...
+    def encode(
+        self,
+        table: pl.DataFrame,
+        gaps: bool,
+        threads: int,
+        progress: Callable[[int], object] | None,
+    ) -> _Numbered: ...
+    def count_languages(self, table: pl.DataFrame) -> list[int]: ...
+
+def spell(text: str) -> list[str]: ...
+def document_counts(numbered: _Numbered) -> NDArray[np.uint32]: ...
+def renumber(
+    numbered: _Numbered, numbers: NDArray[np.int32]
+) -> tuple[NDArray[np.uint32], NDArray[np.uint64]]: ...

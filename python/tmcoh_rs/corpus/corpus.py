@@ -2,34 +2,25 @@
 
 import hashlib
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from numbers import Integral, Real
 from typing import Any, Self
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from ..errors import InputError
+from ..errors import InputError, notice
+from ..readers import SCHEMA, as_tweets
 from ..storage import Folder, FolderWriter
+from ..text import Tokenizer
 from .numbered import Numbered, TokenLists, token_lists
+from .phrases import with_found_phrases
+from .retweets import RETWEET_RULES, collapse, is_retweet
 
 _KEPT_WITHOUT_TWEETS = ("id", "author", "time", "copies")
-_COLUMNS = pl.Schema(
-    {
-        "id": pl.String,
-        "author": pl.String,
-        "time": pl.Datetime("us", "UTC"),
-        "text": pl.String,
-        "is_retweet": pl.Boolean,
-        "retweet_of": pl.String,
-        "retweet_count": pl.Int64,
-        "reply_to": pl.String,
-        "conversation": pl.String,
-        "lang": pl.String,
-    }
-)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -55,8 +46,50 @@ class Corpus:
     rows: pl.DataFrame
     document_of_row: NDArray[np.int64]
     documents: pl.DataFrame
-    tokenizer: Any
+    tokenizer: Tokenizer | None
     settings: dict[str, Any]
+
+    @classmethod
+    def from_tweets(
+        cls,
+        tweets: Any,
+        min_df: int = 5,
+        *,
+        max_share: float = 1.0,
+        max_words: int | None = None,
+        retweets: str = "collapse",
+        tokenizer: Tokenizer | None = None,
+        find_phrases: bool = False,
+        threads: int | None = None,
+    ) -> Self:
+        """Split tweets into words.
+
+        Args:
+            tweets: A polars or pandas table with a text column, or a list of str.
+            min_df: The fewest documents that a word must be in.
+            max_share: The largest share of the documents that a word may be in.
+            max_words: How many of the commonest words to keep.
+            retweets: "collapse" makes one document of an original and its retweets, "keep" makes
+                one of every row, and "drop" makes none of a retweet.
+            tokenizer: How to split the texts.
+            find_phrases: Whether to add the phrases found in the tweets to the tokenizer's own.
+            threads: Threads to use; by default, every core.
+        """
+        settings = _checked_settings(min_df, max_share, max_words, retweets)
+        if not isinstance(tokenizer, Tokenizer | None):
+            raise InputError(f"tokenizer must be a tmcoh_rs.Tokenizer, not {tokenizer!r}")
+        rows = _tweet_rows(tweets)
+        if rows.is_empty():
+            raise InputError("there are no tweets; give at least one")
+        documents, document_of_row = _documents(rows, retweets)
+        tokenizer = (tokenizer or Tokenizer()).adapted_to(documents)
+        if find_phrases:
+            tokenizer = with_found_phrases(tokenizer, documents, threads)
+        every_word = Numbered(*tokenizer.encode(documents, threads=threads))
+        numbered = every_word.narrowed(min_df, max_share, max_words)
+        if not numbered.vocabulary:
+            raise _no_word_left(every_word, min_df, max_share)
+        return cls(*numbered, rows, document_of_row, documents, tokenizer, settings)
 
     @classmethod
     def from_tokens(
@@ -73,19 +106,38 @@ class Corpus:
         return cls._one_per_row(numbered, _token_rows(lists, authors, times), None, {})
 
     @classmethod
-    def with_vocabulary(cls, tweets: Any, vocabulary: list[str], tokenizer: Any) -> Self:
+    def with_vocabulary(
+        cls, tweets: Any, vocabulary: list[str], tokenizer: Tokenizer | None
+    ) -> Self:
         """New tweets, or lists of tokens, in a model's vocabulary: one document per row."""
-        lists = token_lists(tweets)
-        numbered = Numbered.from_lists(lists).renumbered(vocabulary)
-        return cls._one_per_row(numbered, _token_rows(lists), tokenizer, {})
+        if isinstance(tweets, Iterator):
+            tweets = list(tweets)
+        if _are_token_lists(tweets):
+            lists = token_lists(tweets)
+            rows, numbered = _token_rows(lists), Numbered.from_lists(lists)
+        elif tokenizer is None:
+            # No rule is known for these words, so the texts must come split already.
+            rows = _tweet_rows(tweets)
+            numbered = Numbered.from_lists(token_lists(rows["text"].str.extract_all(r"\S+")))
+        else:
+            rows = _tweet_rows(tweets)
+            numbered = Numbered(*tokenizer.encode(rows))
+        return cls._one_per_row(numbered.renumbered(vocabulary), rows, tokenizer, {})
 
     @classmethod
     def _one_per_row(
-        cls, numbered: Numbered, rows: pl.DataFrame, tokenizer: Any, settings: dict[str, Any]
+        cls,
+        numbered: Numbered,
+        rows: pl.DataFrame,
+        tokenizer: Tokenizer | None,
+        settings: dict[str, Any],
     ) -> Self:
-        documents = rows.with_columns(copies=pl.lit(1, pl.UInt32))
-        numbers = np.arange(rows.height, dtype=np.int64)
+        documents, numbers = _documents(rows, "keep")
         return cls(*numbered, rows, numbers, documents, tokenizer, settings)
+
+    @property
+    def numbered(self) -> Numbered:
+        return Numbered(self.vocabulary, self.words, self.offsets)
 
     @property
     def n_documents(self) -> int:
@@ -117,7 +169,14 @@ class Corpus:
 
     def originals(self) -> Self:
         """This corpus with its retweets collapsed, in the same vocabulary."""
-        return self
+        if self.settings.get("retweets") != "keep" or not _retweet_flags(self.rows).any():
+            return self
+        documents, document_of_row, fullest_rows = collapse(self.rows)
+        settings = self.settings | {"retweets": "collapse"}
+        numbered = self.numbered.take(fullest_rows)
+        return type(self)(
+            *numbered, self.rows, document_of_row, documents, self.tokenizer, settings
+        )
 
     def without_tweets(self) -> Self:
         """A copy that keeps of the tweets only their word numbers, ids, authors and times."""
@@ -156,7 +215,7 @@ class Corpus:
             raise folder.damaged("a token lies outside the vocabulary")
         if ((document_of_row < -1) | (document_of_row >= documents.height)).any():
             raise folder.damaged("a row points to no document")
-        tokenizer = stored["tokenizer"]
+        tokenizer = Tokenizer.from_json(stored["tokenizer"]) if stored["tokenizer"] else None
         settings = stored["settings"]
         return cls(
             vocabulary, words, offsets, rows, document_of_row, documents, tokenizer, settings
@@ -182,7 +241,7 @@ def _token_rows(
                     "give one for each"
                 )
     return pl.DataFrame(columns).select(
-        (pl.col(n) if n in columns else pl.lit(None)).cast(t).alias(n) for n, t in _COLUMNS.items()
+        (pl.col(n) if n in columns else pl.lit(None)).cast(t).alias(n) for n, t in SCHEMA.items()
     )
 
 
@@ -190,5 +249,76 @@ def _blanked(table: pl.DataFrame) -> pl.DataFrame:
     return table.select(
         pl.col(name) if name in _KEPT_WITHOUT_TWEETS else pl.lit(None, dtype).alias(name)
         for name, dtype in table.schema.items()
-        if name in _COLUMNS or name in _KEPT_WITHOUT_TWEETS
+        if name in SCHEMA or name in _KEPT_WITHOUT_TWEETS
     )
+
+
+def _checked_settings(
+    min_df: int, max_share: float, max_words: int | None, retweets: str
+) -> dict[str, Any]:
+    for name, value in (("min_df", min_df), ("max_words", 1 if max_words is None else max_words)):
+        if not (isinstance(value, Integral) and 1 <= int(value) < 2**32):
+            raise InputError(f"{name} must be a whole number from 1 to 4 billion, not {value!r}")
+    if not (isinstance(max_share, Real) and 0 < float(max_share) <= 1):
+        raise InputError(f"max_share must be above 0 and at most 1, not {max_share!r}")
+    if retweets not in RETWEET_RULES:
+        raise InputError(f"retweets must be one of {', '.join(RETWEET_RULES)}, not {retweets!r}")
+    return {
+        "retweets": retweets,
+        "min_df": int(min_df),
+        "max_share": float(max_share),
+        "max_words": max_words and int(max_words),
+    }
+
+
+def _no_word_left(every_word: Numbered, min_df: int, max_share: float) -> InputError:
+    n_documents = len(every_word.offsets) - 1
+    if not every_word.vocabulary:
+        return InputError(
+            f"no word is left in the {n_documents:,} texts without links, numbers and stop words; "
+            "check with `tmcoh read --tokens` that the right column is read as the text"
+        )
+    limit = f" and at most {max_share:.0%}" if max_share < 1 else ""
+    return InputError(
+        f"no word is left, as none is in at least {min_df:,}{limit} of the {n_documents:,} texts; "
+        f"lower --min-df (min_df in Python){' or raise --max-share' if limit else ''}"
+    )
+
+
+def _tweet_rows(tweets: Any) -> pl.DataFrame:
+    rows = as_tweets(tweets)
+    if not rows["id"].has_nulls():
+        return rows
+    return rows.with_columns(pl.col("id").fill_null(pl.int_range(pl.len()).cast(pl.String)))
+
+
+def _retweet_flags(rows: pl.DataFrame) -> NDArray[np.bool_]:
+    return rows.select(is_retweet()).to_series().to_numpy()
+
+
+def _documents(rows: pl.DataFrame, retweets: str) -> tuple[pl.DataFrame, NDArray[np.int64]]:
+    """The table of documents under a rule for retweets, and each row's document."""
+    documents = rows.with_columns(copies=pl.lit(1, pl.UInt32))
+    if retweets == "keep" or not (flags := _retweet_flags(rows)).any():
+        return documents, np.arange(rows.height, dtype=np.int64)
+    if retweets == "collapse":
+        documents, document_of_row, _ = collapse(rows)
+        notice(
+            f"Collapsed {flags.sum():,} retweets: {rows.height:,} rows hold "
+            f"{documents.height:,} originals."
+        )
+        return documents, document_of_row
+    if flags.all():
+        raise InputError("every tweet is a retweet, so none is left; use --retweets collapse")
+    notice(f"Dropped {flags.sum():,} retweets of {rows.height:,} rows.")
+    return documents.filter(~flags), np.where(flags, -1, np.cumsum(~flags, dtype=np.int64) - 1)
+
+
+def _are_token_lists(tweets: Any) -> bool:
+    if isinstance(tweets, pl.Series):
+        return tweets.dtype == pl.List
+    # Tables have two dimensions; a pandas Series or an array of lists has one.
+    if isinstance(tweets, list | tuple) or getattr(tweets, "ndim", None) == 1:
+        first = next((tweet for tweet in tweets if tweet is not None), None)
+        return isinstance(first, list | tuple | np.ndarray)
+    return False

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from .._core import text as core
 from ..errors import InputError
 
 TokenLists = Iterable[Sequence[str]] | pl.Series
@@ -32,10 +33,17 @@ class Numbered(NamedTuple):
         """The same documents in another vocabulary, without the words that it lacks."""
         number_of = {word: number for number, word in enumerate(vocabulary)}
         numbers = np.array([number_of.get(word, -1) for word in self.vocabulary], np.int32)
-        words = numbers[self.words]
-        known = words >= 0
-        offsets = _offsets(known)[self.offsets]
-        return Numbered(list(vocabulary), words[known].astype(np.uint32), offsets)
+        return Numbered(list(vocabulary), *core.renumber(self, numbers))
+
+    def narrowed(self, min_df: int, max_share: float, max_words: int | None) -> "Numbered":
+        """The same documents with only the commonest words within the limits on documents."""
+        counts = core.document_counts(self)
+        shares = counts / max(len(self.offsets) - 1, 1)
+        kept = np.flatnonzero((counts >= min_df) & (shares <= max_share))[:max_words]
+        numbers = np.full(len(self.vocabulary), -1, np.int32)
+        numbers[kept] = np.arange(len(kept))
+        vocabulary = [self.vocabulary[word] for word in kept.tolist()]
+        return Numbered(vocabulary, *core.renumber(self, numbers))
 
     def take(self, documents: NDArray[np.int64]) -> "Numbered":
         """The given documents, in the given order."""

@@ -1,0 +1,134 @@
+"""Which rows are copies of one original, and the one copy that stands for them."""
+
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+RETWEET_RULES = ("collapse", "keep", "drop")
+
+# A shorter beginning could be that of any tweet.
+SHORTEST_MATCHED_BEGINNING = 10
+
+_PREFIX = r"^(?:RT @([\w.@-]*\w):?\s*)+"
+
+
+class Originals(NamedTuple):
+    """A row of `documents` per original, in order of first appearance."""
+
+    documents: pl.DataFrame
+    document_of_row: NDArray[np.int64]
+    fullest_rows: NDArray[np.int64]
+
+
+def is_retweet() -> pl.Expr:
+    """Whether a row of a table of tweets is a retweet, by its flag, its link or its text."""
+    by_text = pl.col("text").str.starts_with("RT @")
+    return (pl.col("is_retweet") | pl.col("retweet_of").is_not_null() | by_text).fill_null(False)
+
+
+def collapse(rows: pl.DataFrame) -> Originals:
+    """Gather each original with its retweets."""
+    facts = _facts(rows)
+    leaders = _leaders_by_text(facts)[_leaders_by_id(facts)]
+    # An original that is in the table comes first, and then the copy with the fullest text.
+    fullest_first = pl.col("row").sort_by(
+        ["is_cut", "length", "row"], descending=[False, True, False]
+    )
+    groups = (
+        facts.with_columns(leader=leaders)
+        .group_by("leader", maintain_order=True)
+        .agg(
+            base=pl.col("row").get(pl.col("is_retweet").arg_min()),
+            fullest=fullest_first.first(),
+            time=pl.col("time").min(),
+            retweet_count=pl.col("retweet_count").max(),
+            retweet_of=pl.col("retweet_of").drop_nulls().first(),
+            name=pl.col("name").drop_nulls().first(),
+            copies=pl.len().cast(pl.UInt32),
+        )
+    )
+    is_absent = facts["is_retweet"].gather(groups["base"])
+    documents = rows[groups["base"]].with_columns(
+        groups["time"],
+        groups["retweet_count"],
+        groups["copies"],
+        id=pl.when(is_absent).then(groups["retweet_of"]).fill_null(pl.col("id")),
+        author=pl.when(is_absent)
+        .then(_as_authors(groups["name"], rows["author"]))
+        .otherwise("author"),
+        text=facts["body"].gather(groups["fullest"]),
+        is_retweet=pl.lit(False),
+        retweet_of=pl.lit(None, pl.String),
+    )
+    document_of_leader = np.zeros(rows.height, np.int64)
+    document_of_leader[groups["leader"].to_numpy()] = np.arange(groups.height)
+    fullest_rows = groups["fullest"].to_numpy().astype(np.int64)
+    return Originals(documents, document_of_leader[leaders], fullest_rows)
+
+
+def _facts(rows: pl.DataFrame) -> pl.DataFrame:
+    text = pl.col("text")
+    facts = rows.select(
+        "id",
+        "time",
+        "retweet_of",
+        "retweet_count",
+        is_retweet=is_retweet(),
+        name=text.str.extract(_PREFIX),
+        body=text.str.replace(_PREFIX, ""),
+    )
+    body = pl.col("body").fill_null("").str.strip_chars()
+    return facts.with_row_index("row").with_columns(
+        is_cut=body.str.contains(r"…(\s+https?://\S+)?$") | (body == ""),
+        beginning=body.str.replace(r"\s*…(\s+https?://\S+)?$", ""),
+        length=body.str.len_bytes(),
+    )
+
+
+def _leaders_by_id(facts: pl.DataFrame) -> NDArray[np.uint32]:
+    """For a row with `retweet_of`, its original's row or else the first such row; else itself."""
+    targets = facts.select(retweet_of="id", target="row").unique("retweet_of", keep="first")
+    linked = facts.select("row", "retweet_of").join(
+        targets, on="retweet_of", how="left", maintain_order="left"
+    )
+    first_sibling = pl.when(pl.col("retweet_of").is_not_null()).then(
+        pl.col("row").first().over("retweet_of")
+    )
+    leaders = linked.select(pl.coalesce("target", first_sibling, "row")).to_series().to_numpy()
+    # The target may itself be a retweet.
+    return leaders[leaders]
+
+
+def _leaders_by_text(facts: pl.DataFrame) -> NDArray[np.uint32]:
+    """For a retweet without `retweet_of`, the leader of the rows with its text; else itself."""
+    leaders = np.arange(facts.height, dtype=np.uint32)
+    is_unlinked = pl.col("is_retweet") & pl.col("retweet_of").is_null()
+    if not facts.select(is_unlinked.any()).item():
+        return leaders
+    # In sorted order a cut text comes just before the texts that it begins, so each run of rows
+    # that continue one another ends in the fullest text.
+    beginning = pl.col("beginning")
+    following = beginning.shift(-1)
+    may_continue = pl.col("is_cut") & (beginning.str.len_chars() >= SHORTEST_MATCHED_BEGINNING)
+    continues = (following == beginning) | (may_continue & following.str.starts_with(beginning))
+    runs = (
+        facts.select("row", "beginning", "is_cut", "is_retweet", is_unlinked=is_unlinked)
+        .with_columns(leader=_leaders_by_id(facts))
+        .sort("beginning", ~pl.col("is_cut"), "row")
+        .with_columns(run=(~continues.fill_null(False)).cum_sum(reverse=True))
+    )
+    best = pl.col("leader").sort_by("is_retweet", "is_unlinked", "row").first().over("run")
+    matched = runs.with_columns(best).filter("is_unlinked")
+    leaders[matched["row"].to_numpy()] = matched["leader"].to_numpy()
+    return leaders
+
+
+def _as_authors(names: pl.Series, authors: pl.Series) -> pl.Series:
+    """The names after `RT @` as the table spells them, or nothing if it has no authors."""
+    known = authors.drop_nulls().unique().sort()
+    if known.is_empty():
+        return names.clear(len(names))
+    known = known.filter(known.str.to_lowercase().is_first_distinct())
+    return names.str.to_lowercase().replace_strict(known.str.to_lowercase(), known, default=names)

@@ -1,0 +1,212 @@
+"""The pooling schemes. Each gives its resolved name and a table of documents' keys."""
+
+import math
+from collections.abc import Callable
+from weakref import WeakKeyDictionary
+
+import numpy as np
+import polars as pl
+
+from .. import progress
+from .._core import pooling as core
+from .._core.text import document_counts
+from ..corpus import Corpus
+from ..errors import InputError, notice
+from ..machine import thread_count
+from ..readers import require_column
+from . import intervals
+from .pools import Pools
+
+Keys = tuple[str, pl.DataFrame]
+
+BURST_THRESHOLD = 5.0
+BURST_INTERVALS = ("1d", "1h", "10m", "1m", "10s", "1s")
+# A long text joins the pool of each of its words, so its copies grow with its length squared.
+MOST_COPIES_OF_A_TOKEN = 100
+TOKENS_ALWAYS_ALLOWED = 10_000_000
+
+_SPELLINGS = (
+    "author, author:INTERVAL, time:INTERVAL, hashtag, hashtag:COSINE, "
+    "burst:INTERVAL:THRESHOLD, conversation or column:NAME"
+)
+# A sweep pools one corpus for hundreds of fits.
+_known: WeakKeyDictionary[Corpus, dict[str, Pools]] = WeakKeyDictionary()
+
+
+def pool(corpus: Corpus, scheme: str = "author:auto") -> Pools:
+    """Pool a corpus's documents, and report the pools' sizes.
+
+    Args:
+        corpus: What to pool.
+        scheme: "author"; "author:6h" or "author:auto" for an author within an interval;
+            "time" or "time:1h"; "hashtag", or "hashtag:0.5" to label untagged tweets too;
+            "burst", "burst:1h" or "burst:1h:5"; "conversation"; or "column:NAME".
+    """
+    known = _known.setdefault(corpus, {})
+    if not isinstance(scheme, str):
+        raise InputError(f"pooling must be {_SPELLINGS}; not {scheme!r}")
+    if scheme not in known:
+        name, _, argument = scheme.partition(":")
+        if name in _SCHEMES:
+            resolved, keys = _SCHEMES[name](corpus, argument)
+        elif scheme in corpus.documents.columns:
+            resolved, keys = _by_column(corpus, scheme)
+        else:
+            raise InputError(f"pooling must be {_SPELLINGS}; not {scheme!r}")
+        if resolved not in known:
+            pools = Pools.from_keys(keys, corpus.n_documents, resolved)
+            _check_copies(corpus, pools)
+            notice(f"{pools}.{_advice(pools)}")
+            known[resolved] = pools
+        known[scheme] = known[resolved]
+    return known[scheme]
+
+
+def _by_author(corpus: Corpus, interval: str) -> Keys:
+    authors = _column(corpus, "author", "author")
+    if not interval:
+        return "author", _one_key_each(author=authors)
+    interval, bins = _time_bins(corpus, interval, "author and interval")
+    return f"author:{interval}", _one_key_each(author=authors, bin=bins)
+
+
+def _by_time(corpus: Corpus, interval: str) -> Keys:
+    interval, bins = _time_bins(corpus, interval or "auto", "time")
+    return f"time:{interval}", _one_key_each(bin=bins)
+
+
+def _by_column(corpus: Corpus, name: str) -> Keys:
+    if name not in corpus.documents.columns:
+        names = ", ".join(corpus.rows.columns)
+        raise InputError(f"there is no column {name!r} to pool by; the table has {names}")
+    return f"column:{name}", _one_key_each(value=_column(corpus, name, f"the column {name!r}"))
+
+
+def _by_conversation(corpus: Corpus, argument: str) -> Keys:
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    if argument:
+        raise InputError(f"pooling by conversation takes no setting; leave out ':{argument}'")
+    if corpus.documents["conversation"].is_null().all():
+        _column(corpus, "reply_to", "conversation")
+    # Every id is a node, so replies to a tweet that the table lacks still meet.
+    ids = pl.concat(corpus.documents[name] for name in ("id", "reply_to", "conversation"))
+    places = pl.DataFrame({"id": ids}).with_row_index()
+    first = places.select(pl.col("index").first().over("id")).to_series().to_numpy()
+    linked = np.flatnonzero(ids.is_not_null().to_numpy())
+    edges = (linked % corpus.n_documents, first[linked])
+    graph = coo_array((np.ones(len(linked), bool), edges), shape=(len(ids), len(ids)))
+    _, components = connected_components(graph, directed=False)
+    return "conversation", _one_key_each(thread=pl.Series(components[: corpus.n_documents]))
+
+
+def _by_hashtag(corpus: Corpus, cosine: str) -> Keys:
+    threshold = (
+        _threshold(cosine, 1, "a cosine from 0 to below 1, as in hashtag:0.5") if cosine else None
+    )
+    is_tag = pl.Series(corpus.vocabulary).str.starts_with("#").to_numpy()
+    is_everywhere = is_tag & (document_counts(corpus.numbered) > corpus.n_documents / 2)
+    if skipped := [corpus.vocabulary[tag] for tag in np.flatnonzero(is_everywhere)]:
+        notice(f"Not pooling by {', '.join(skipped[:10])}, which most tweets carry.")
+    keys = _holders(corpus, is_tag & ~is_everywhere)
+    if keys.is_empty():
+        raise InputError(
+            "the vocabulary has no hashtag to pool by; lower --min-df, or choose another pooling"
+        )
+    if threshold is None:
+        return "hashtag", keys
+    tagged = np.zeros(corpus.n_documents, bool)
+    tagged[keys["document"].to_numpy()] = True
+    with progress.task("Labelling untagged tweets", corpus.n_documents) as report:
+        nearest = core.nearest_tagged(
+            corpus.numbered, tagged, threshold, thread_count(None), report
+        )
+    tags = keys.select("word", source=pl.col("document").cast(pl.Int64))
+    sources = _one_key_each(source=pl.Series(nearest))
+    labelled = sources.join(tags, on="source", maintain_order="left_right")
+    return f"hashtag:{threshold}", labelled.drop("source")
+
+
+def _by_burst(corpus: Corpus, argument: str) -> Keys:
+    interval, _, deviations = argument.partition(":")
+    wanted = "a number of standard deviations, as in burst:1h:5"
+    threshold = _threshold(deviations, 10**6, wanted) if deviations else BURST_THRESHOLD
+    if interval in ("", "auto"):
+        # With twice the fewest bins possible, a burst need not hold all of a word's tokens.
+        longest = intervals.span(_column(corpus, "time", "burst")) / (2 * (threshold**2 + 1))
+        interval = next((i for i in BURST_INTERVALS if intervals.length(i) <= longest), "1s")
+    interval, bins = _time_bins(corpus, interval, "burst")
+    numbers = (bins - bins.min()).fill_null(-1).to_numpy()
+    n_bins = int(numbers.max()) + 1
+    if threshold**2 >= n_bins - 1:
+        raise InputError(
+            f"no burst score can exceed {math.sqrt(n_bins - 1):.2f} in {n_bins:,} bins of "
+            f"{interval}; choose a shorter interval or a threshold below that, not {threshold:g}"
+        )
+    scores = core.burst_scores(corpus.numbered, numbers, n_bins)
+    name = f"burst:{interval}:{str(threshold).removesuffix('.0')}"
+    return name, _holders(corpus, scores > threshold)
+
+
+_SCHEMES: dict[str, Callable[[Corpus, str], Keys]] = {
+    "author": _by_author,
+    "time": _by_time,
+    "column": _by_column,
+    "conversation": _by_conversation,
+    "hashtag": _by_hashtag,
+    "burst": _by_burst,
+}
+
+
+def _column(corpus: Corpus, name: str, pooled_by: str) -> pl.Series:
+    require_column(corpus.documents, name, f"pooling by {pooled_by}")
+    return corpus.documents[name]
+
+
+def _time_bins(corpus: Corpus, interval: str, pooled_by: str) -> tuple[str, pl.Series]:
+    times = _column(corpus, "time", pooled_by)
+    if interval == "auto":
+        interval = intervals.default_interval(times)
+    return interval, intervals.bins(times, interval)
+
+
+def _one_key_each(**columns: pl.Series) -> pl.DataFrame:
+    return pl.DataFrame(columns).with_row_index("document")
+
+
+def _holders(corpus: Corpus, chosen: np.typing.NDArray[np.bool_]) -> pl.DataFrame:
+    documents, words = core.holders(corpus.numbered, chosen)
+    return pl.DataFrame({"document": documents, "word": words})
+
+
+def _threshold(text: str, limit: float, wanted: str) -> float:
+    try:
+        value = float(text)
+    except ValueError:
+        value = math.nan
+    if not 0 <= value < limit:
+        raise InputError(f"the pooling's threshold must be {wanted}; not {text!r}")
+    return value
+
+
+def _check_copies(corpus: Corpus, pools: Pools) -> None:
+    tokens = int(np.diff(corpus.offsets)[pools.members].sum())
+    if tokens > max(MOST_COPIES_OF_A_TOKEN * corpus.n_tokens, TOKENS_ALWAYS_ALLOWED):
+        raise InputError(
+            f"pooling by {pools.scheme} would turn {corpus.n_tokens:,} tokens into {tokens:,}, "
+            f"over {MOST_COPIES_OF_A_TOKEN} times as many; choose another pooling"
+        )
+
+
+def _advice(pools: Pools) -> str:
+    summary = pools.summary()
+    if summary["single_share"] <= 0.5 or summary["mean"] >= 3:
+        return ""
+    name, _, argument = pools.scheme.partition(":")
+    wider = {
+        "author": "author, hashtag or time" if argument else "hashtag or time",
+        "time": "a longer interval",
+        "hashtag": "author or time" if argument else "hashtag:0.5 or author",
+    }.get(name, "author, hashtag or time")
+    return f" Pooled LDA on these is nearly plain LDA; for wider pools use {wider}."

@@ -1,0 +1,5 @@
+"""How text is split into words."""
+
+from .tokenizer import LANGUAGES, Tokenizer
+
+__all__ = ["LANGUAGES", "Tokenizer"]

@@ -1,0 +1,263 @@
+"""The tokenizer's settings, which every corpus, table and model saves."""
+
+import json
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass, fields, replace
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from .. import progress
+from .._core import text as core
+from ..errors import InputError
+from ..machine import thread_count
+from ..storage import MANIFEST, PathLike, new_file
+
+LANGUAGES = tuple(core.LANGUAGES)
+"""The codes of the languages that have a list of function words."""
+
+RULES_VERSION = 1
+"""Raised whenever the same settings come to split a text differently."""
+
+_NUMBER_OF_LANGUAGE = {code: number for number, code in enumerate(LANGUAGES)}
+_NUMBER_OF_LANGUAGE |= {
+    other: _NUMBER_OF_LANGUAGE[code]
+    for other, code in {"in": "id", "iw": "he", "nb": "no", "nn": "no", "fil": "tl"}.items()
+}
+_LANGUAGE_SAMPLE = 4000
+_SAMPLED_CHARACTERS = 1000
+_LEAST_SHARE_OF_MAIN_LANGUAGE = 0.1
+
+
+@dataclass(frozen=True, init=False, repr=False)
+class Tokenizer:
+    """Splits tweets into lower-case words, hashtags, cashtags and mentions.
+
+    Args:
+        languages: Codes of the languages whose function words may be dropped, the commonest
+            first. None allows all of `LANGUAGES`; an empty list drops no function word.
+        stop_words: More words to drop.
+        keep_words: Words to keep whatever else says to drop them.
+        aliases: Words or phrases, each with the word that replaces it.
+        phrases: Phrases to keep as one word, joined by underscores.
+        emoji: Whether to keep emoji.
+        mentions: Whether to keep mentions.
+        numbers: Whether to keep numbers.
+        main_language: The language of a tweet that shows no other. A corpus fills it in.
+    """
+
+    languages: tuple[str, ...] | None
+    stop_words: tuple[str, ...]
+    keep_words: tuple[str, ...]
+    aliases: tuple[tuple[str, str], ...]
+    phrases: tuple[str, ...]
+    emoji: bool
+    mentions: bool
+    numbers: bool
+    main_language: str | None
+
+    def __init__(
+        self,
+        languages: str | Iterable[str] | None = None,
+        stop_words: Iterable[str] = (),
+        keep_words: Iterable[str] = (),
+        aliases: Mapping[str, str] | Iterable[tuple[str, str]] = (),
+        phrases: Iterable[str] = (),
+        emoji: bool = False,
+        mentions: bool = True,
+        numbers: bool = False,
+        main_language: str | None = None,
+    ) -> None:
+        if isinstance(languages, str):
+            languages = languages.split(",")
+        named = None if languages is None else tuple(map(_language, languages))
+        # The class is frozen, so its fields are set through the dict.
+        vars(self).update(
+            languages=named,
+            stop_words=_texts("stop_words", stop_words),
+            keep_words=_texts("keep_words", keep_words),
+            aliases=_aliases(aliases),
+            phrases=_texts("phrases", phrases),
+            emoji=bool(emoji),
+            mentions=bool(mentions),
+            numbers=bool(numbers),
+            main_language=named[0] if named else main_language and _language(main_language),
+        )
+
+    def tokenize(self, text: str, lang: str | None = None) -> list[str]:
+        """The words of one text. For many, `token_lists` is much faster."""
+        table = pl.DataFrame({"text": [text], "lang": [lang]}, {"text": str, "lang": str})
+        vocabulary, words, _ = self.encode(table, threads=1)
+        return [vocabulary[word] for word in words]
+
+    def token_lists(self, tweets: pl.DataFrame) -> pl.Series:
+        """The words of each row's `text`, as a Series of lists."""
+        vocabulary, words, offsets = self.encode(tweets)
+        tokens = pl.lit(pl.Series(vocabulary, dtype=pl.String).gather(words)).implode()
+        spans = pl.DataFrame({"start": offsets[:-1], "length": np.diff(offsets)}).cast(pl.Int64)
+        return spans.select(tokens=tokens.list.slice("start", "length")).to_series()
+
+    def encode(
+        self, tweets: pl.DataFrame, *, threads: int | None = None, gaps: bool = False
+    ) -> tuple[list[str], NDArray[np.uint32], NDArray[np.uint64]]:
+        """Split the `text` column, heeding any `lang` column, into (vocabulary, words, offsets).
+
+        Row `r` is `words[offsets[r]:offsets[r + 1]]`, numbered into the vocabulary of these rows.
+        A row's words do not depend on the other rows. With `gaps`, the empty word stands for
+        punctuation and for each dropped word.
+        """
+        with progress.task("Splitting words", tweets.height) as report:
+            return _compiled(self).encode(_core_table(tweets), gaps, thread_count(threads), report)
+
+    def adapted_to(self, tweets: pl.DataFrame) -> Self:
+        """This tokenizer, with the commonest language of `tweets` if it has no main one."""
+        if self.main_language or self.languages is not None:
+            return self
+        sample = tweets.gather_every(tweets.height // _LANGUAGE_SAMPLE + 1)
+        sample = sample.with_columns(pl.col("text").str.head(_SAMPLED_CHARACTERS))
+        counts = _compiled(self).count_languages(_core_table(sample))
+        is_clear = max(counts) > _LEAST_SHARE_OF_MAIN_LANGUAGE * sample.height
+        return replace(self, main_language=LANGUAGES[np.argmax(counts)] if is_clear else "en")
+
+    def difference(self, other: "Tokenizer") -> str | None:
+        """How the two split words differently, this one first; None if they split alike.
+
+        Stop words and languages only drop words, so they make no difference.
+        """
+        differences = [
+            f"{name} are {_kept(getattr(self, name))} against {_kept(getattr(other, name))}"
+            for name in ("emoji", "mentions", "numbers")
+            if getattr(self, name) != getattr(other, name)
+        ]
+        for ours, theirs, side in ((self, other, "first"), (other, self, "second")):
+            if rules := sorted(ours._rules() - theirs._rules()):
+                more = f" and {len(rules) - 3:,} more" if len(rules) > 3 else ""
+                differences.append(f"only the {side} has {', '.join(rules[:3])}{more}")
+        return "; ".join(differences) or None
+
+    def _rules(self) -> set[str]:
+        aliases = {
+            f"the alias {_spelt(alias)!r} = {_spelt(word)!r}" for alias, word in self.aliases
+        }
+        phrases = map(_spelt, self.phrases + self.keep_words)
+        return aliases | {f"the phrase {phrase!r}" for phrase in phrases if " " in phrase}
+
+    def to_json(self) -> dict[str, Any]:
+        """The settings as plain JSON values."""
+        settings: dict[str, Any] = json.loads(json.dumps(asdict(self)))
+        return {"rules_version": RULES_VERSION, **settings, "aliases": dict(self.aliases)}
+
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any]) -> Self:
+        """The tokenizer that `to_json` described."""
+        settings = dict(stored)
+        if (version := settings.pop("rules_version", RULES_VERSION)) != RULES_VERSION:
+            raise InputError(
+                f"the words were split by rules of version {version}, and this tmcoh-rs has "
+                f"version {RULES_VERSION}; use that release, or start from the tweets"
+            )
+        known = [field.name for field in fields(cls)]
+        if unknown := sorted(set(settings) - set(known)):
+            raise InputError(
+                f"a tokenizer has no setting {unknown[0]!r}; it has {', '.join(known)}"
+            )
+        return cls(**settings)
+
+    def save(self, path: PathLike, *, overwrite: bool = False) -> None:
+        """Write the settings as a JSON file."""
+        with new_file(path, overwrite=overwrite) as draft:
+            text = json.dumps(self.to_json(), indent=1, ensure_ascii=False)
+            draft.write_text(text + "\n", encoding="utf-8")
+
+    @classmethod
+    def load(cls, path: PathLike) -> Self:
+        """The tokenizer of a saved model, table or run, or of a file that `save` wrote."""
+        is_folder = Path(path).is_dir()
+        remedy = "give a model, a table, a run, or a tokenizer's JSON file"
+        try:
+            stored = json.loads((Path(path) / MANIFEST if is_folder else Path(path)).read_bytes())
+            if is_folder:
+                stored = stored.get("corpus", stored)["tokenizer"]
+        except (OSError, ValueError, KeyError, AttributeError, RecursionError) as error:
+            raise InputError(f"cannot read a tokenizer from {path}; {remedy}") from error
+        if not isinstance(stored, dict):
+            raise InputError(f"{path} holds no tokenizer; {remedy}")
+        return cls.from_json(stored)
+
+    def __repr__(self) -> str:
+        default = asdict(Tokenizer())
+        changed = (
+            f"{name}=<{len(value):,}>"
+            if isinstance(value, tuple) and len(value) > 5
+            else f"{name}={value!r}"
+            for name, value in asdict(self).items()
+            if value != default[name]
+        )
+        return f"Tokenizer({', '.join(changed)})"
+
+
+@lru_cache(maxsize=8)
+def _compiled(tokenizer: Tokenizer) -> core.Tokenizer:
+    named = tokenizer.languages
+    return core.Tokenizer(
+        vars(tokenizer)
+        | {
+            "languages": None if named is None else [_NUMBER_OF_LANGUAGE[code] for code in named],
+            "main_language": _NUMBER_OF_LANGUAGE[tokenizer.main_language or "en"],
+        }
+    )
+
+
+def _core_table(tweets: pl.DataFrame) -> pl.DataFrame:
+    number = pl.lit(None, pl.UInt8)
+    if "lang" in tweets.columns and tweets["lang"].null_count() < tweets.height:
+        tags = tweets["lang"].cast(pl.String).drop_nulls().unique()
+        codes = tags.str.to_lowercase().str.extract("^([a-z]+)")
+        numbers = codes.replace_strict(_NUMBER_OF_LANGUAGE, default=None, return_dtype=pl.UInt8)
+        number = pl.col("lang").cast(pl.String).replace_strict(tags, numbers, default=None)
+    return tweets.select(pl.col("text").cast(pl.String), language=number)
+
+
+def _language(code: object) -> str:
+    number = _NUMBER_OF_LANGUAGE.get(str(code).strip().lower())
+    if number is None:
+        raise InputError(
+            f"there is no list of function words for the language {code!r}; give your own stop "
+            f"words, or one of {', '.join(sorted(LANGUAGES))}"
+        )
+    return LANGUAGES[number]
+
+
+def _texts(name: str, texts: Iterable[str]) -> tuple[str, ...]:
+    listed = list(texts) if isinstance(texts, Iterable) else None
+    if listed is None or isinstance(texts, str) or not all(isinstance(t, str) for t in listed):
+        raise InputError(f'{name} must be a list of str, such as ["tax", "climate change"]')
+    return tuple(sorted(set(map(str, listed))))
+
+
+def _aliases(aliases: Mapping[str, str] | Iterable[tuple[str, str]]) -> tuple[tuple[str, str], ...]:
+    try:
+        spelt = [
+            (alias, _spelt(alias), word, _spelt(word)) for alias, word in dict(aliases).items()
+        ]
+    except (TypeError, ValueError) as error:
+        raise InputError('aliases must map str to str, such as {"@potus": "biden"}') from error
+    meanings: dict[str, str] = {}
+    for alias, spelt_alias, word, spelt_word in spelt:
+        if not (spelt_alias and spelt_word):
+            raise InputError(f"the alias {alias!r} = {word!r} needs a word on each side")
+        if meanings.setdefault(spelt_alias, spelt_word) != spelt_word:
+            raise InputError(f"the alias {spelt_alias!r} stands for two words; keep one of them")
+    return tuple(sorted((alias, word) for alias, _, word, _ in spelt))
+
+
+def _spelt(phrase: str) -> str:
+    return " ".join(piece or "," for piece in core.spell(phrase))
+
+
+def _kept(is_kept: bool) -> str:
+    return "kept" if is_kept else "dropped"
