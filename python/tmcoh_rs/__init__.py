@@ -12,6 +12,11 @@ if TYPE_CHECKING:
     from .models import TwitterLDA as TwitterLDA
     from .models import load_model as load_model
     from .pooling import pool as pool
+    from .scoring import PmiTable as PmiTable
+    from .scoring import coherence as coherence
+    from .scoring import coherence_at as coherence_at
+    from .scoring import read_topics as read_topics
+    from .scoring import topic_diversity as topic_diversity
     from .synthetic import planted_tweets as planted_tweets
     from .synthetic import planted_words as planted_words
     from .text import Tokenizer as Tokenizer

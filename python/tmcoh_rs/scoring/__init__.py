@@ -1,0 +1,19 @@
+"""How coherent topics are, judged by which words occur together in a background of tweets."""
+
+from .metrics import METRICS, check_metric
+from .scores import LEVELS, coherence, coherence_at, missing_words, reference_table, topic_diversity
+from .table import PmiTable
+from .topic_files import read_topics
+
+__all__ = [
+    "LEVELS",
+    "METRICS",
+    "PmiTable",
+    "check_metric",
+    "coherence",
+    "coherence_at",
+    "missing_words",
+    "read_topics",
+    "reference_table",
+    "topic_diversity",
+]

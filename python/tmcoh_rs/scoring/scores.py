@@ -1,0 +1,159 @@
+"""The coherence of each topic, and figures for a whole model."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from weakref import WeakKeyDictionary
+
+import numpy as np
+import polars as pl
+
+from ..corpus import Corpus
+from ..errors import InputError, notice
+from ..models import TopicModel
+from ..models.settings import whole_number
+from .metrics import check_metric
+from .table import PmiTable
+
+Topics = TopicModel | Iterable[Sequence[str]] | Mapping[int, Sequence[str]]
+
+LEVELS = (5, 10, 20, 30, 40)
+"""The values of n at which the paper reports coherence@n."""
+
+TOP_N = 10
+MAX_TOP_N = 1000
+LOW_COVERAGE = 0.5
+_PAIRS_AT_ONCE = 250_000
+_WORDS_NAMED = 12
+
+_references: WeakKeyDictionary[Corpus, PmiTable] = WeakKeyDictionary()
+
+
+def reference_table(corpus: Corpus, *, threads: int | None = None) -> PmiTable:
+    """The table that stands in for a background: `corpus` itself, with its retweets collapsed.
+
+    It has the corpus's whole vocabulary, and is kept for as long as the corpus lives.
+    """
+    if corpus not in _references:
+        _references[corpus] = PmiTable._of_own_corpus(corpus, threads)
+    return _references[corpus]
+
+
+def coherence(
+    topics: Topics,
+    table: PmiTable | None = None,
+    metric: str = "pmi",
+    top_n: int | None = None,
+    *,
+    quiet: bool = False,
+) -> pl.DataFrame:
+    """Score each topic by the mean of `metric` over the pairs of its `top_n` first words.
+
+    Args:
+        topics: A fitted model; or lists of words, best first, in a list or keyed by topic.
+        table: The background. Without one, a model is scored against its own tweets.
+        metric: "pmi" (T-PMI), "npmi" or "umass".
+        top_n: 10, unless every list is shorter. A shorter topic's missing pairs count as unseen.
+        quiet: Give no notice of low coverage or of the missing background.
+
+    Returns:
+        A row per topic, in the order given: topic, coherence, and coverage, the share of its pairs
+        that the background has seen together.
+    """
+    of_pairs = check_metric(metric).of_pairs
+    lists, top_n = _word_lists(topics, top_n)
+    table = _table_for(topics, table)
+    first, second = np.triu_indices(top_n, 1)
+    values, coverage = np.empty(len(lists)), np.empty(len(lists))
+    all_words, step = list(lists.values()), max(1, _PAIRS_AT_ONCE // len(first))
+    for start in range(0, len(lists), step):
+        batch = all_words[start : start + step]
+        is_filled = np.arange(top_n) < np.array([len(words) for words in batch])[:, None]
+        places = np.where(is_filled, is_filled.cumsum().reshape(is_filled.shape) - 1, -1)
+        words = [word for words in batch for word in words]
+        pairs = table.pair_counts(words, places[:, first].ravel(), places[:, second].ravel())
+        values[start : start + step] = of_pairs(pairs).reshape(len(batch), -1).mean(axis=1)
+        coverage[start : start + step] = (pairs.both > 0).reshape(len(batch), -1).mean(axis=1)
+    if not quiet:
+        _notice_weak_evidence(lists, table, float(coverage.mean()), top_n)
+    return pl.DataFrame({"topic": list(lists), "coherence": values, "coverage": coverage})
+
+
+def coherence_at(scores: pl.DataFrame | Iterable[float], n: int = 10) -> float | None:
+    """coherence@n: the mean of the `n` highest scores, or None if there are fewer."""
+    n = whole_number("n", n, 1)
+    if isinstance(scores, pl.DataFrame):
+        if "coherence" not in scores.columns:
+            raise InputError("the scores have no column 'coherence'; give what coherence() returns")
+        scores = scores["coherence"]
+    values = np.array(list(scores), np.float64)
+    if np.isnan(values).any():
+        raise InputError("a score is missing; leave such topics out")
+    return float(np.sort(values)[-n:].mean()) if n <= len(values) else None
+
+
+def topic_diversity(topics: Topics, top_n: int = 25) -> float:
+    """The share of distinct words among all topics' first `top_n`: 1 if no two topics overlap."""
+    lists, _ = _word_lists(topics, top_n, least=1)
+    words = [word for words in lists.values() for word in words]
+    return len(set(words)) / len(words) if words else 0.0
+
+
+def missing_words(topics: Topics, table: PmiTable, top_n: int | None = None) -> list[str]:
+    """The topics' first words that `table` lacks, those of the most topics first."""
+    lists, _ = _word_lists(topics, top_n)
+    uses = Counter(word for words in lists.values() for word in words)
+    return [word for word, _ in uses.most_common() if word not in table]
+
+
+def _word_lists(
+    topics: Topics, top_n: int | None, least: int = 2
+) -> tuple[dict[int, list[str]], int]:
+    """Each topic's first distinct words, and how many were asked for."""
+    n = TOP_N if top_n is None else whole_number("top_n", top_n, least, MAX_TOP_N)
+    if isinstance(topics, TopicModel):
+        return dict(enumerate(topics.top_words(n))), n
+    remedy = 'give a fitted model, or lists of words such as [["tax", "cut"], ["storm", "rain"]]'
+    if not isinstance(topics, Iterable):
+        raise InputError(f"cannot score a {type(topics).__name__}; {remedy}")
+    lists = {}
+    for topic, words in topics.items() if isinstance(topics, Mapping) else enumerate(topics):
+        if isinstance(words, str) or not isinstance(words, Iterable):
+            raise InputError(f"topic {topic} is not a list of words; {remedy}")
+        listed = list(words)
+        if not all(isinstance(word, str) for word in listed):
+            raise InputError(f"topic {topic} holds something other than words; {remedy}")
+        lists[topic] = list(dict.fromkeys(listed))[:n]
+    if not lists:
+        raise InputError(f"there are no topics; {remedy}")
+    return lists, max(least, *map(len, lists.values())) if top_n is None else n
+
+
+def _table_for(topics: Topics, table: PmiTable | None) -> PmiTable:
+    remedy = "give a table made by `tmcoh pmi` as --background (a PmiTable in Python)"
+    if table is None:
+        if not isinstance(topics, TopicModel):
+            raise InputError(f"lists of words are scored against a background; {remedy}")
+        if not topics.has_tweets:
+            raise InputError(f"this model was saved without its tweets; to score it, {remedy}")
+        return reference_table(topics.corpus_)
+    if not isinstance(table, PmiTable):
+        raise InputError(f"table is a {type(table).__name__}; use PmiTable.open or PmiTable.build")
+    if isinstance(topics, TopicModel):
+        table.check_tokenizer(topics.tokenizer_)
+    return table
+
+
+def _notice_weak_evidence(
+    lists: dict[int, list[str]], table: PmiTable, coverage: float, top_n: int
+) -> None:
+    if table.is_own_reference:
+        notice(f"Scored against {table.description}. `tmcoh pmi` makes one from other tweets.")
+    elif coverage < LOW_COVERAGE:
+        missing = missing_words(lists, table, top_n)
+        more = f" and {len(missing) - _WORDS_NAMED:,} more" if len(missing) > _WORDS_NAMED else ""
+        lacks = f" It lacks {', '.join(map(repr, missing[:_WORDS_NAMED]))}{more}."
+        notice(
+            f"The background has seen only {coverage:.0%} of these topics' word pairs, so their "
+            f"scores are unreliable.{lacks if missing else ''} Use a larger background on the "
+            "same subjects, or a lower --min-df in `tmcoh pmi`."
+        )
