@@ -1,6 +1,27 @@
 //! Twitter-LDA: one topic per tweet, and a background distribution that any token may come from.
+//!
+//! `conditional` is the distribution that a tweet's topic is drawn from; `bounded` and `long` are
+//! two fast ways to draw from it, and `switches` draws what goes to the background. With one shard
+//! the chain is exact. With more, a sweep has several rounds, and in each every shard draws one
+//! batch of `layout` against counts that stay frozen until the round ends.
 
+mod author;
+mod bounded;
 mod conditional;
+mod counts;
+mod kernel;
+mod layout;
+mod long;
+mod pages;
+mod steps;
+mod switches;
+#[cfg(test)]
+mod tests;
+mod totals;
+mod view;
+mod words;
+
+use rayon::prelude::*;
 
 pub use conditional::log_topic_weight;
 
@@ -11,7 +32,22 @@ use crate::ensure;
 use crate::error::Result;
 use crate::priors::{AsymmetricCounts, Histogram, SymmetricCounts};
 use crate::random::Random;
+use crate::workers::with_threads;
+use bounded::Coolness;
+use counts::{Counts, Pending};
+use kernel::{Access, Kernel, Rules};
+use layout::Layout;
+use totals::Totals;
+use words::Words;
 
+const LEARNED_ALPHA_SUM: f64 = 1.0;
+const LEARNED_BETA: f64 = 0.1;
+const PAPER_ALPHA_SUM: f64 = 50.0;
+const PAPER_BETA: f64 = 0.01;
+const GAMMA: f64 = 20.0;
+
+/// Fits Twitter-LDA, carrying on from `start` if given.
+///
 /// An empty document takes no part in the model; its entry in `document_topics` is 0.
 pub fn fit(
     documents: Documents,
@@ -21,50 +57,49 @@ pub fn fit(
     control: &Control,
 ) -> Result<State> {
     settings.check(documents, authors, start)?;
-    let (k, v) = (settings.k, documents.n_words());
-    let state = start
-        .cloned()
-        .unwrap_or_else(|| first_state(documents, settings));
     ensure!(
-        state.document_topics.len() == documents.len(),
-        "the saved chain does not belong to this corpus"
+        start.is_none_or(|state| has_one_topic_a_tweet(documents, state)),
+        "the saved chain is not one of Twitter-LDA on this corpus"
     );
-    let n_authors = authors.iter().max().map_or(0, |&a| a as usize + 1);
-    let mut chain = Plain {
-        documents,
-        authors,
-        settings,
-        state,
-        words: vec![0; v * (k + 1)],
-        totals: vec![0; k + 1],
-        by_author: vec![0; n_authors * k],
-    };
-    (0..documents.len()).for_each(|d| chain.count(d, 1));
-    chain::run(chain, start, settings.iterations, control)
+    with_threads(settings.threads, || {
+        let chain = match start {
+            Some(state) => TwitterLda::new(documents, authors, settings, state, control),
+            None => {
+                let state = first_state(documents, settings);
+                TwitterLda::new(documents, authors, settings, &state, control)
+            }
+        };
+        chain::run(chain?, start, settings.iterations, control)
+    })
+}
+
+fn has_one_topic_a_tweet(documents: Documents, state: &State) -> bool {
+    state.document_topics.len() == documents.len()
+        && (state.document_topics.iter().enumerate()).all(|(document, &topic)| {
+            let assignments = &state.assignments[documents.span(document)];
+            (assignments.iter()).all(|&z| z == BACKGROUND || z == topic as i16)
+        })
 }
 
 fn first_state(documents: Documents, settings: &Settings) -> State {
     let k = settings.k;
     let mut random = Random::stream(settings.seed, 0, 0);
-    let document_topics: Vec<_> = documents
-        .iter()
-        .map(|d| {
-            if d.is_empty() {
-                0
-            } else {
-                random.below(k) as u16
-            }
-        })
-        .collect();
-    let assignments = documents
-        .iter()
-        .zip(&document_topics)
-        .flat_map(|(d, &z)| std::iter::repeat_n(z as i16, d.len()))
-        .collect();
-    let (alpha_sum, beta) = if settings.learned {
-        (1.0, 0.1)
-    } else {
-        (50.0, 0.01)
+    let mut assignments = Vec::with_capacity(documents.words().len());
+    let mut document_topics = Vec::with_capacity(documents.len());
+    let share = if settings.learned { 0.0 } else { 0.5 };
+    for document in documents.iter() {
+        let topic = random.below(k) * usize::from(!document.is_empty());
+        document_topics.push(topic as u16);
+        let choices = [topic as i16, BACKGROUND];
+        assignments.extend(
+            document
+                .iter()
+                .map(|_| choices[usize::from(random.unit() < share)]),
+        );
+    }
+    let (alpha_sum, beta) = match settings.learned {
+        true => (LEARNED_ALPHA_SUM, LEARNED_BETA),
+        false => (PAPER_ALPHA_SUM, PAPER_BETA),
     };
     let beta = settings.beta.unwrap_or(beta);
     State {
@@ -74,178 +109,180 @@ fn first_state(documents: Documents, settings: &Settings) -> State {
         alpha: vec![settings.alpha.unwrap_or(alpha_sum / k as f64); k],
         beta,
         background_beta: beta,
-        gamma: settings.gamma.unwrap_or(20.0),
+        gamma: settings.gamma.unwrap_or(GAMMA),
         trace: Vec::new(),
         log_likelihood: 0.0,
     }
 }
 
-struct Plain<'a> {
-    documents: Documents<'a>,
-    authors: &'a [u32],
+struct Priors {
+    alpha: Vec<f64>,
+    beta: f64,
+    background_beta: f64,
+    gamma: f64,
+    /// The size of the vocabulary.
+    v: f64,
+}
+
+struct TwitterLda<'a> {
     settings: &'a Settings,
-    state: State,
-    words: Vec<u32>,
-    totals: Vec<u32>,
-    by_author: Vec<u32>,
+    documents: Documents<'a>,
+    layout: Layout,
+    counts: Counts,
+    /// One for each shard, kept for the room that they have grown.
+    pending: Vec<Pending>,
+    priors: Priors,
 }
 
-impl Plain<'_> {
-    fn count_token(&mut self, token: usize, step: i32) {
+impl<'a> TwitterLda<'a> {
+    fn new(
+        documents: Documents<'a>,
+        authors: &[u32],
+        settings: &'a Settings,
+        state: &State,
+        control: &Control,
+    ) -> Result<Self> {
+        let (k, v) = (settings.k, documents.n_words() as f64);
+        let words = Words::new(documents.words(), documents.n_words(), k, state.beta)?;
+        control.check()?;
+        let mut layout = Layout::new(documents, authors, k, settings.shards);
+        layout.fill(documents, &words.numbers, state, control)?;
+        let counts = Counts::new(words, &layout, k, v * state.beta, control)?;
+        Ok(Self {
+            settings,
+            documents,
+            layout,
+            pending: (0..settings.shards)
+                .map(|_| Pending::new(&counts))
+                .collect(),
+            counts,
+            priors: Priors {
+                alpha: state.alpha.clone(),
+                beta: state.beta,
+                background_beta: state.background_beta,
+                gamma: state.gamma,
+                v,
+            },
+        })
+    }
+
+    fn set_beta(&mut self, beta: f64) {
+        self.priors.beta = beta;
+        self.counts.words.set_beta(beta);
+        let totals = &mut self.counts.totals;
+        let by_topic = std::mem::take(&mut totals.by_topic);
+        *totals = Totals::new(by_topic, totals.tokens, self.priors.v * beta);
+    }
+
+    fn author_counts(&self) -> AsymmetricCounts {
         let k = self.settings.k;
-        let topic = usize::try_from(self.state.assignments[token]).unwrap_or(k);
-        let cell = self.documents.words()[token] as usize * (k + 1) + topic;
-        self.words[cell] = self.words[cell].wrapping_add_signed(step);
-        self.totals[topic] = self.totals[topic].wrapping_add_signed(step);
-    }
-
-    fn count(&mut self, d: usize, step: i32) {
-        if !self.documents.get(d).is_empty() {
-            self.documents
-                .span(d)
-                .for_each(|token| self.count_token(token, step));
-            let cell = self.authors[d] as usize * self.settings.k
-                + usize::from(self.state.document_topics[d]);
-            self.by_author[cell] = self.by_author[cell].wrapping_add_signed(step);
+        let mut counts = AsymmetricCounts {
+            by_topic: vec![Histogram::default(); k],
+            row_totals: Histogram::default(),
+        };
+        for row in self.counts.authors.chunks(k) {
+            counts.row_totals.add(row.iter().sum());
+            for (histogram, &count) in counts.by_topic.iter_mut().zip(row) {
+                histogram.add(count);
+            }
         }
+        let mut row = vec![0; k];
+        let runs = self
+            .layout
+            .batches
+            .iter()
+            .flat_map(|batch| batch.each_run());
+        for (_, tweets) in runs.filter(|(row, _)| row.is_none()) {
+            counts.row_totals.add(tweets.len() as u32);
+            tweets.iter().for_each(|tweet| row[tweet.topic()] += 1);
+            for topic in tweets.iter().map(|tweet| tweet.topic()) {
+                counts.by_topic[topic].add(std::mem::take(&mut row[topic]));
+            }
+        }
+        counts
     }
 }
 
-impl Chain for Plain<'_> {
+impl Chain for TwitterLda<'_> {
     fn sweep(&mut self, number: u32, control: &Control) -> Result<()> {
-        let (k, v) = (self.settings.k, self.documents.n_words() as f64);
-        let mut random = Random::stream(self.settings.seed, number, 0);
-        let (beta, beta_b, gamma) = (
-            self.state.beta,
-            self.state.background_beta,
-            self.state.gamma,
-        );
-        let words = self.documents.words();
-        for d in (0..self.documents.len())
-            .filter(|&d| !self.documents.get(d).is_empty())
-            .collect::<Vec<_>>()
-        {
-            control.check()?;
-            self.count(d, -1);
-            let span = self.documents.span(d);
-            let mut own: Vec<_> = span
-                .clone()
-                .filter(|&t| self.state.assignments[t] != BACKGROUND)
-                .map(|t| (words[t] as usize, 0))
-                .collect();
-            own.sort_unstable();
-            for i in 1..own.len() {
-                own[i].1 = if own[i].0 == own[i - 1].0 {
-                    own[i - 1].1 + 1
-                } else {
-                    0
-                };
-            }
-            let logs: Vec<_> = (0..k)
-                .map(|z| {
-                    log_topic_weight(
-                        f64::from(self.by_author[self.authors[d] as usize * k + z])
-                            + self.state.alpha[z],
-                        own.iter().map(|&(w, j)| (self.words[w * (k + 1) + z], j)),
-                        self.totals[z],
-                        beta,
-                        v * beta,
-                    )
-                })
-                .collect();
-            let best = logs.iter().copied().fold(f64::MIN, f64::max);
-            let weights: Vec<_> = logs
-                .iter()
-                .map(|l| {
-                    if l - best < -30.0 {
-                        0.0
-                    } else {
-                        libm::exp(l - best)
-                    }
-                })
-                .collect();
-            let mut left = random.unit() * weights.iter().sum::<f64>();
-            let z = weights
-                .iter()
-                .position(|w| {
-                    left -= w;
-                    left < 0.0
-                })
-                .unwrap_or(k - 1);
-            self.state.document_topics[d] = z as u16;
-            self.state.assignments[span.clone()]
-                .iter_mut()
-                .filter(|a| **a != BACKGROUND)
-                .for_each(|a| *a = z as i16);
-            self.count(d, 1);
-            for token in span {
-                self.count_token(token, -1);
-                let row = &self.words[words[token] as usize * (k + 1)..];
-                let n0 = f64::from(self.totals[k]);
-                let n1 = words.len() as f64 - 1.0 - n0;
-                let background = (n0 + gamma) * (f64::from(row[k]) + beta_b) / (n0 + v * beta_b);
-                let topic = (n1 + gamma) * (f64::from(row[z]) + beta)
-                    / (f64::from(self.totals[z]) + v * beta);
-                self.state.assignments[token] = if random.unit() * (background + topic) < background
-                {
-                    BACKGROUND
-                } else {
-                    z as i16
-                };
-                self.count_token(token, 1);
-            }
+        let rules = Rules {
+            priors: &self.priors,
+            coolness: Coolness::near(1.0),
+            draws_switches: true,
+            level: self.settings.level,
+            control,
+        };
+        let kernel = |shard: u32| {
+            let random = Random::stream(self.settings.seed, number, shard);
+            Kernel::new(&self.counts, &self.priors, random)
+        };
+        if let [batch] = &mut self.layout.batches[..] {
+            return kernel(0).sweep(batch, Access::Live(&mut self.counts), rules);
+        }
+        let shards = 0..self.settings.shards as u32;
+        let mut kernels: Vec<_> = shards.into_par_iter().map(kernel).collect();
+        for round in 0..self.layout.rounds {
+            let batches = self.layout.batches.par_chunks_mut(self.layout.rounds);
+            (&mut kernels, batches, &mut self.pending)
+                .into_par_iter()
+                .with_max_len(1)
+                .try_for_each(|(kernel, batches, pending)| {
+                    let access = Access::Frozen(&self.counts, pending);
+                    kernel.sweep(&mut batches[round], access, rules)
+                })?;
+            self.counts.catch_up(&mut self.pending);
         }
         Ok(())
     }
 
     fn review(&mut self, learn_after: Option<u32>) -> f64 {
-        let (k, columns) = (self.settings.k, self.documents.n_words());
-        let side = |range: std::ops::Range<usize>| SymmetricCounts {
-            cells: Histogram::of(
-                self.words
-                    .chunks(k + 1)
-                    .flat_map(|row| &row[range.clone()])
-                    .copied(),
-            ),
-            row_totals: Histogram::of(self.totals[range].iter().copied()),
+        let (words, totals) = (&self.counts.words, &self.counts.totals);
+        let (authors, cells) = rayon::join(|| self.author_counts(), || words.histogram());
+        let columns = self.documents.n_words();
+        let topics = SymmetricCounts {
+            cells,
+            row_totals: Histogram::of(totals.by_topic.iter().copied()),
             columns,
         };
-        let (topics, background) = (side(0..k), side(k..k + 1));
-        let authors = AsymmetricCounts {
-            by_topic: (0..k)
-                .map(|z| Histogram::of(self.by_author.chunks(k).map(|row| row[z])))
-                .collect(),
-            row_totals: Histogram::of(self.by_author.chunks(k).map(|row| row.iter().sum())),
+        let background = SymmetricCounts {
+            cells: Histogram::of(words.background.iter().copied()),
+            row_totals: Histogram::of([totals.background]),
+            columns,
         };
-        let tokens = self.documents.words().len() as u32;
         let switches = SymmetricCounts {
-            cells: Histogram::of([self.totals[k], tokens - self.totals[k]]),
-            row_totals: Histogram::of([tokens]),
+            cells: Histogram::of([totals.background, totals.tokens - totals.background]),
+            row_totals: Histogram::of([totals.tokens]),
             columns: 2,
         };
-        let state = &mut self.state;
         if learn_after.is_some() && self.settings.learned {
             if self.settings.alpha.is_none() {
-                authors.learn(&mut state.alpha);
+                authors.learn(&mut self.priors.alpha);
             }
             if self.settings.beta.is_none() {
-                state.beta = topics.learn(state.beta);
-                state.background_beta = background.learn(state.background_beta);
+                self.set_beta(topics.learn(self.priors.beta));
+                self.priors.background_beta = background.learn(self.priors.background_beta);
             }
         }
-        (topics.log_likelihood(state.beta)
-            + background.log_likelihood(state.background_beta)
-            + authors.log_likelihood(&state.alpha)
-            + switches.log_likelihood(state.gamma))
-            / f64::from(tokens)
+        (topics.log_likelihood(self.priors.beta)
+            + background.log_likelihood(self.priors.background_beta)
+            + authors.log_likelihood(&self.priors.alpha)
+            + switches.log_likelihood(self.priors.gamma))
+            / f64::from(self.counts.totals.tokens)
     }
 
     fn into_state(self, sweeps: u32, trace: Vec<f64>, log_likelihood: f64) -> State {
+        let numbers = &self.counts.words.numbers;
+        let (assignments, document_topics) = self.layout.topics(self.documents, numbers);
         State {
             sweeps,
+            assignments,
+            document_topics,
+            alpha: self.priors.alpha,
+            beta: self.priors.beta,
+            background_beta: self.priors.background_beta,
+            gamma: self.priors.gamma,
             trace,
             log_likelihood,
-            ..self.state
         }
     }
 }

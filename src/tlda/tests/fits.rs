@@ -1,0 +1,234 @@
+//! What whole fits promise.
+
+use std::time::{Duration, Instant};
+
+use super::*;
+use crate::error::Error;
+use crate::simd;
+
+/// Has empty tweets and long posts; at K=150 it has common and rare words.
+fn mixed() -> Corpus {
+    let mut lengths = vec![0, 1, 130];
+    lengths.extend(3..20);
+    Corpus::planted(1200, 10, 30, &lengths)
+}
+
+fn sharded(shards: usize, settings: Settings) -> Settings {
+    Settings { shards, ..settings }
+}
+
+#[test]
+fn one_seed_gives_one_model_on_any_threads_and_instructions() {
+    let corpus = mixed();
+    for settings in [
+        paper(7, 12),
+        sharded(5, paper(150, 12)),
+        sharded(5, settings(40, 90)),
+    ] {
+        let expected = corpus.fit(&settings);
+        for threads in [2, 7] {
+            assert_eq!(
+                corpus.fit(&Settings {
+                    threads,
+                    ..settings
+                }),
+                expected
+            );
+        }
+        for (_, level) in simd::available() {
+            assert_eq!(corpus.fit(&Settings { level, ..settings }), expected);
+        }
+        assert_ne!(
+            corpus.fit(&Settings {
+                seed: 2,
+                ..settings
+            }),
+            expected
+        );
+    }
+}
+
+#[test]
+fn counts_equal_a_recount() {
+    let corpus = mixed();
+    for settings in [
+        paper(150, 0),
+        settings(150, 0),
+        sharded(3, settings(150, 0)),
+    ] {
+        let settings = Settings {
+            threads: 3,
+            ..settings
+        };
+        let state = corpus.fit(&settings);
+        with_threads(settings.threads, || {
+            let mut chain = corpus.chain(&settings, &state);
+            for sweep in 1..=90 {
+                chain.sweep(sweep, &Control::default())?;
+                if sweep % 9 == 1 {
+                    chain.review(Some(sweep));
+                    assert_recounted(&corpus, &chain);
+                }
+            }
+            Ok(())
+        })
+        .unwrap();
+    }
+}
+
+fn assert_recounted(corpus: &Corpus, chain: &TwitterLda) {
+    let (k, Counts { words, totals, .. }) = (chain.settings.k, &chain.counts);
+    let (assignments, topics) = chain.layout.topics(corpus.documents(), &words.numbers);
+    let mut by_word = BTreeMap::new();
+    let mut by_topic = vec![0; k + 1];
+    for (&word, &topic) in corpus.words.iter().zip(&assignments) {
+        let column = usize::try_from(topic).unwrap_or(k);
+        let word = words.numbers[word as usize] as usize;
+        by_word.entry(word).or_insert(vec![0; k + 1])[column] += 1;
+        by_topic[column] += 1;
+    }
+    assert_eq!(
+        [&totals.by_topic[..], &[totals.background]].concat(),
+        by_topic
+    );
+    for (word, counts) in by_word {
+        let kept = (0..k).map(|topic| words.count(word, topic));
+        assert!(
+            kept.chain([words.background[word]])
+                .eq(counts.iter().copied())
+        );
+        for (topic, &count) in counts[..k]
+            .iter()
+            .enumerate()
+            .filter(|_| word < words.common)
+        {
+            let pair = words.codes[word * words.width + topic / 64][topic % 32];
+            assert_eq!(pair.to_le_bytes()[topic / 32 % 2], words.coder.code(count));
+        }
+    }
+    let mut by_author = vec![0; chain.counts.authors.len()];
+    for batch in &chain.layout.batches {
+        let rows = (batch.each_run()).flat_map(|(row, tweets)| tweets.iter().map(move |_| row));
+        for (row, &document) in rows.zip(&batch.documents) {
+            if let Some(row) = row {
+                by_author[row as usize * k + usize::from(topics[document as usize])] += 1;
+            }
+        }
+    }
+    assert_eq!(chain.counts.authors, by_author);
+}
+
+#[test]
+fn the_likelihood_is_that_of_the_assignments() {
+    let corpus = mixed();
+    for settings in [
+        paper(3, 5),
+        settings(150, 95),
+        sharded(4, settings(20, 100)),
+    ] {
+        let state = corpus.fit(&settings);
+        let expected = corpus.log_joint(&state) / corpus.words.len() as f64;
+        assert!((state.log_likelihood - expected).abs() < 1e-9);
+    }
+}
+
+#[test]
+fn a_continued_chain_equals_an_unbroken_one() {
+    let corpus = mixed();
+    for settings in [
+        paper(9, 110),
+        settings(150, 110),
+        sharded(4, settings(20, 110)),
+    ] {
+        let mut state = None;
+        for stop in [0, 1, 7, 10, 20, 33, 40, 50, 59, 60, 61, 80, 110] {
+            let settings = Settings {
+                iterations: Some(stop),
+                ..settings
+            };
+            state = Some(corpus.resume(&settings, state.as_ref()).unwrap());
+        }
+        assert_eq!(state, Some(corpus.fit(&settings)));
+    }
+}
+
+#[test]
+fn a_chain_with_two_topics_in_a_tweet_is_refused() {
+    let (corpus, settings) = (mixed(), paper(4, 2));
+    let mut state = corpus.fit(&settings);
+    state.assignments[..2].copy_from_slice(&[0, 1]);
+    assert!(matches!(
+        corpus.resume(&settings, Some(&state)),
+        Err(Error::Input(_))
+    ));
+}
+
+#[test]
+fn priors_that_are_given_stay_fixed() {
+    let given = Settings {
+        alpha: Some(0.3),
+        beta: Some(0.02),
+        gamma: Some(5.0),
+        ..settings(4, 100)
+    };
+    let state = mixed().fit(&given);
+    assert_eq!(state.alpha, [0.3; 4]);
+    assert_eq!(
+        [state.beta, state.background_beta, state.gamma],
+        [0.02, 0.02, 5.0]
+    );
+}
+
+#[test]
+fn extreme_settings_give_a_finite_model() {
+    let enormous = Corpus::planted(1, 1, 1, &[200_000]);
+    let nearly_empty = Corpus::new([(0, vec![]), (1, vec![0]), (2, vec![])]);
+    let small = Corpus::planted(60, 3, 60, &[0, 1, 9, 100, 101]);
+    for corpus in [enormous, nearly_empty, small] {
+        for (k, shards) in [(1, 1), (3, 256), (10_000, 2)] {
+            for (prior, beta) in [(1e-6, 1e-6), (1e-6, 1e6), (1e6, 1e-6), (1e6, 1e6)] {
+                let state = corpus.fit(&Settings {
+                    alpha: Some(prior),
+                    beta: Some(beta),
+                    gamma: Some(prior),
+                    ..sharded(shards, paper(k, 2))
+                });
+                assert!(state.log_likelihood.is_finite());
+                assert!(has_one_topic_a_tweet(corpus.documents(), &state));
+            }
+        }
+        for (k, shards) in [(1, 1), (2, 3), (300, 1)] {
+            assert!(
+                corpus
+                    .fit(&sharded(shards, settings(k, 100)))
+                    .log_likelihood
+                    .is_finite()
+            );
+        }
+    }
+}
+
+#[test]
+fn stops_within_a_second() {
+    let posts = Corpus::new((0..40).map(|d| (0, (0..100_000).map(|i| (i + d) % 6000).collect())));
+    for corpus in [Corpus::planted(100_000, 10, 50, &[12]), posts] {
+        let (settings, control) = (settings(10_000, u32::MAX), Control::default());
+        std::thread::scope(|scope| {
+            let run = || {
+                fit(
+                    corpus.documents(),
+                    &corpus.authors,
+                    &settings,
+                    None,
+                    &control,
+                )
+            };
+            let running = scope.spawn(run);
+            std::thread::sleep(Duration::from_millis(500));
+            let asked = Instant::now();
+            control.stop();
+            assert!(matches!(running.join().unwrap(), Err(Error::Interrupted)));
+            assert!(asked.elapsed() < Duration::from_secs(1));
+        });
+    }
+}
