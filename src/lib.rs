@@ -13,6 +13,7 @@ pub mod pooling;
 pub mod priors;
 mod python;
 pub mod random;
+pub mod records;
 pub mod simd;
 pub mod text;
 pub mod tlda;

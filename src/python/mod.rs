@@ -6,6 +6,7 @@ mod inference;
 mod interrupt;
 mod lda;
 mod pooling;
+mod records;
 mod text;
 mod tlda;
 
@@ -30,12 +31,13 @@ type Register = fn(&Bound<'_, PyModule>) -> PyResult<()>;
 
 #[pymodule]
 fn _core(core: &Bound<'_, PyModule>) -> PyResult<()> {
-    let parts: [(&str, Register); 7] = [
+    let parts: [(&str, Register); 8] = [
         ("chain", chain::register),
         ("cooccurrence", cooccurrence::register),
         ("inference", inference::register),
         ("lda", lda::register),
         ("pooling", pooling::register),
+        ("records", records::register),
         ("text", text::register),
         ("tlda", tlda::register),
     ];

@@ -1,4 +1,4 @@
-from . import chain, cooccurrence, inference, lda, pooling, text, tlda
+from . import chain, cooccurrence, inference, lda, pooling, records, text, tlda
 
-__all__ = ["__version__", "chain", "cooccurrence", "inference", "lda", "pooling", "text", "tlda"]
+__all__ = ["__version__", "chain", "cooccurrence", "inference", "lda", "pooling", "records", "text", "tlda"]
 __version__: str

@@ -1,0 +1,114 @@
+"""One input: how the user asked for it to be read, and what reading it has found."""
+
+import codecs
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import polars as pl
+
+from ..errors import InputError
+
+BATCH_ROWS = 50_000
+BATCH_BYTES = 64 << 20
+# The longest line of text, or JSON record. A page of 500 tweets from X's API is about 2 MB.
+MAX_RECORD_BYTES = 64 << 20
+# The column in which a container gives each row's line, or its number where there are no lines.
+LINE = "#line"
+NO_TEXT = pl.lit(None, pl.String)
+
+CUT_OFF = "cut-off last line"
+DAMAGED = "damaged line"
+NOT_A_TWEET = "notice or other record without a tweet"
+REPEAT = "repeated tweet"
+
+
+@dataclass(frozen=True)
+class Options:
+    """The keyword arguments of `read_tweets`, which describes them."""
+
+    columns: Mapping[str, str | None] | None = None
+    date_order: str | None = None
+    encoding: str | None = None
+    sheet: str | None = None
+    skip_bad_lines: bool = False
+
+    def __post_init__(self) -> None:
+        if self.date_order not in (None, "dmy", "mdy", "ymd"):
+            raise InputError(f"date_order must be dmy, mdy or ymd, not {self.date_order!r}")
+        try:
+            "".encode(self.encoding or "utf-8")
+            codecs.getincrementaldecoder(self.encoding or "utf-8")
+        except (LookupError, UnicodeError) as error:
+            raise InputError(
+                f"unknown encoding {self.encoding!r}; usual ones are utf-8, utf-16 and cp1252"
+            ) from error
+
+    @property
+    def named(self) -> Mapping[str, str | None]:
+        return self.columns or {}
+
+
+@dataclass
+class Source:
+    """A file, or a table in memory.
+
+    Attributes:
+        export: The platform's or tool's format, if the file has one.
+        has_roles: Whether the container's tables already have columns named by role.
+        columns: For each role that the file fills, where it was taken from.
+        skipped: How many records gave no row, by reason.
+    """
+
+    name: str
+    options: Options
+    in_folder: bool = False
+    container: str = ""
+    export: str | None = None
+    has_roles: bool = False
+    encoding: str | None = None
+    columns: dict[str, str] = field(default_factory=dict)
+    rows: int = 0
+    skipped: Counter[str] = field(default_factory=Counter)
+    remarks: dict[str, str] = field(default_factory=dict)
+    unit: str = "line"
+    done: float = 0.0
+    date_orders: set[str] = field(default_factory=lambda: {"dmy", "mdy", "ymd"})
+
+    @property
+    def path(self) -> Path:
+        return Path(self.name)
+
+    def error(self, message: str, line: int | None = None) -> InputError:
+        place = self.name if line is None else f"{self.name}, {self.unit} {line}"
+        return InputError(f"{place}: {message}")
+
+    def too_long(self, line: int) -> InputError:
+        return self.error(
+            f"a line or record is longer than the limit of {MAX_RECORD_BYTES >> 20} MB; "
+            "write the tweets one to a line",
+            line,
+        )
+
+    def damage(self, line: int, fault: str, *, count: int = 1, remedy: str = "repair it") -> None:
+        """Stop at a damaged line, or count it if the user chose to skip such lines."""
+        if not self.options.skip_bad_lines:
+            raise self.error(f"{fault}; {remedy}, or pass --skip-bad-lines", line)
+        self.skipped[DAMAGED] += count
+
+    def cut_off(self) -> None:
+        self.skipped[CUT_OFF] = 1
+
+
+def quoted(value: object, limit: int = 60) -> str:
+    """A user's value as it is shown in a message: short, and with control characters escaped."""
+    text = str(value)
+    return repr(text if len(text) <= limit else text[:limit] + "…")
+
+
+def optional(table: pl.DataFrame, *names: str) -> pl.Expr:
+    """Row by row, the first of the columns `names` that the table has and that is not empty."""
+    held = set(table.columns)
+    present = [pl.nth(table.get_column_index(name)) for name in names if name in held]
+    return pl.coalesce([c.cast(pl.String).replace("", None) for c in present] or [NO_TEXT])

@@ -1,0 +1,85 @@
+"""Tweets in a spreadsheet's own file."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import polars as pl
+
+from .columns import HEADER_ROWS, find_header, no_text_column, unique_names
+from .source import BATCH_ROWS, LINE, Source, quoted
+
+if TYPE_CHECKING:
+    from fastexcel import ExcelReader
+
+# A spreadsheet keeps 15 digits of a number.
+_EXACT_BELOW = 1e15
+_LONG_NUMBER = r"^\d{16,}$"
+
+
+def read_workbook(blocks: Iterator[bytes], source: Source) -> Iterator[pl.DataFrame]:
+    import fastexcel
+
+    try:
+        workbook = fastexcel.read_excel(b"".join(blocks))
+        sheet, header_row, header = _choose_sheet(workbook, source)
+        cells = workbook.load_sheet(
+            sheet, header_row=None, skip_rows=header_row + 1, schema_sample_rows=None
+        ).to_polars()
+        if any(c.str.contains(_LONG_NUMBER).any() for c in cells if c.dtype == pl.String):
+            # Only a cell that is a number can be read as a flag.
+            flags = workbook.load_sheet(
+                sheet, header_row=None, skip_rows=header_row + 1, dtypes="boolean"
+            ).to_polars()
+            cells = pl.DataFrame(list(map(_showing_rounding, cells, flags)))
+    except (fastexcel.FastExcelError, pl.exceptions.PanicException) as error:
+        raise source.error(
+            "this is not a workbook that can be read; if it is a zip archive, unpack it first"
+        ) from error
+    source.container = f"workbook, sheet {quoted(sheet)}"
+    columns = [
+        _exact(column).alias(name)
+        for column, cell, name in zip(cells, header, unique_names(header), strict=False)
+        if cell or column.null_count() < len(column)
+    ]
+    if columns:
+        table = pl.DataFrame(columns).with_row_index(LINE, header_row + 2)
+        is_filled = pl.any_horizontal(pl.exclude(LINE).is_not_null())
+        yield from table.filter(is_filled).iter_slices(BATCH_ROWS)
+
+
+def _choose_sheet(workbook: "ExcelReader", source: Source) -> tuple[str, int, list[str]]:
+    names, wanted = workbook.sheet_names, source.options.sheet
+    if wanted is not None and wanted not in names:
+        raise source.error(f"no sheet {quoted(wanted)}; it has {', '.join(map(quoted, names))}")
+    found = []
+    first_row: list[str] = []
+    for name in names if wanted is None else [wanted]:
+        top = workbook.load_sheet(
+            name, header_row=None, skip_rows=0, n_rows=HEADER_ROWS, dtypes="string"
+        )
+        rows = [[cell or "" for cell in row] for row in top.to_polars().rows()]
+        first_row = first_row or max(rows, key=lambda row: sum(map(bool, row)), default=[])
+        if (header_row := find_header(rows, source)) is not None:
+            found.append((name, header_row, rows[header_row]))
+    if len(found) > 1:
+        sheets = ", ".join(quoted(name) for name, _, _ in found)
+        raise source.error(f"the sheets {sheets} all hold tweets; choose one with --sheet")
+    if not found:
+        raise no_text_column(first_row, source)
+    return found[0]
+
+
+def _showing_rounding(column: pl.Series, flags: pl.Series) -> pl.Series:
+    """A column of texts and numbers, with the long numbers written like 9.06e+17."""
+    if column.dtype != pl.String:
+        return column
+    is_rounded = (flags.is_not_null() & column.str.contains(_LONG_NUMBER)).fill_null(False)
+    shown = [f"{float(number):.14e}" for number in column.filter(is_rounded)]
+    return column.scatter(is_rounded.arg_true(), shown) if shown else column
+
+
+def _exact(column: pl.Series) -> pl.Series:
+    """Whole numbers as integers, unless they are so long that digits were lost."""
+    if column.dtype.is_float() and ((column % 1 == 0) & (column.abs() < _EXACT_BELOW)).all():
+        return column.cast(pl.Int64)
+    return column
