@@ -12,6 +12,9 @@ if TYPE_CHECKING:
     from .models import TwitterLDA as TwitterLDA
     from .models import load_model as load_model
     from .pooling import pool as pool
+    from .readers import inspect_tweets as inspect_tweets
+    from .readers import read_tweets as read_tweets
+    from .readers import stream_tweets as stream_tweets
     from .scoring import PmiTable as PmiTable
     from .scoring import coherence as coherence
     from .scoring import coherence_at as coherence_at
@@ -19,6 +22,7 @@ if TYPE_CHECKING:
     from .scoring import topic_diversity as topic_diversity
     from .synthetic import planted_tweets as planted_tweets
     from .synthetic import planted_words as planted_words
+    from .tables import write_table as write_table
     from .text import Tokenizer as Tokenizer
 else:
     # Names load on first use, so that `tmcoh --help` does not wait for polars.
@@ -26,6 +30,8 @@ else:
         "__version__": "_core",
         "InputError": "errors",
         "read_tweets": "readers",
+        "stream_tweets": "readers",
+        "inspect_tweets": "readers",
         "write_table": "tables",
         "Tokenizer": "text",
         "Corpus": "corpus",

@@ -22,7 +22,8 @@ options = bundle(
         multiple=True,
         metavar="ROLE=NAME",
         callback=_column_names,
-        help="Name a column, as in text=Message or author=Handle. May be repeated.",
+        help="Name a column, as in text=Message or author=Handle; time= leaves it out. "
+        "May be repeated.",
     ),
     date_order=click.option(
         "--date-order",

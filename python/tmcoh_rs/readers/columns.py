@@ -10,16 +10,16 @@ from .source import LINE, Source, quoted
 
 SCHEMA = pl.Schema(
     {
-        "id": pl.String,
-        "author": pl.String,
+        "id": pl.String(),
+        "author": pl.String(),
         "time": pl.Datetime("us", "UTC"),
-        "text": pl.String,
-        "is_retweet": pl.Boolean,
-        "retweet_of": pl.String,
-        "retweet_count": pl.Int64,
-        "reply_to": pl.String,
-        "conversation": pl.String,
-        "lang": pl.String,
+        "text": pl.String(),
+        "is_retweet": pl.Boolean(),
+        "retweet_of": pl.String(),
+        "retweet_count": pl.Int64(),
+        "reply_to": pl.String(),
+        "conversation": pl.String(),
+        "lang": pl.String(),
     }
 )
 # Keeps dates that could be day-first or month-first, whose `time` is null.

@@ -20,7 +20,7 @@ else:
 BLOCK_BYTES = 1 << 20
 # Stands in for bytes that the encoding does not have, so that a parser can name their line.
 UNDECODABLE = "\x00\ufffd"
-codecs.register_error("tmcoh", lambda error: (UNDECODABLE, error.end))  # type: ignore[attr-defined]
+codecs.register_error("tmcoh", lambda error: (UNDECODABLE, error.end))
 
 
 def byte_blocks(source: Source) -> Iterator[bytes]:

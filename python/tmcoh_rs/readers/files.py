@@ -56,7 +56,8 @@ def _in_folder(folder: Path) -> list[Path]:
         # A personal archive also holds likes, followers and private messages.
         if parts := [p for p in sorted(data.glob("tweet*.js")) if _ARCHIVE_TWEETS.match(p.name)]:
             return parts
-    files, others = [], []
+    files: list[Path] = []
+    others: list[Path] = []
     for path in _walk(folder):
         name = uncompressed_name(path)
         is_readable = name.suffix.lower() in _READABLE and name.stem.upper() != "README"

@@ -1,7 +1,7 @@
 """From a table under any names and types to a table of tweets."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import polars as pl
@@ -89,14 +89,14 @@ def _as_frame(data: Any) -> pl.DataFrame:
         return data.collect()
     if isinstance(data, pl.DataFrame):
         return data
-    if isinstance(data, str | bytes | os.PathLike) or not isinstance(data, Iterable):
+    if isinstance(data, str | bytes | os.PathLike) or not hasattr(data, "__iter__"):
         raise InputError(
             f"give a table or a list of texts, not {quoted(data)}; read_tweets reads files"
         )
     if type(data).__module__.startswith("pandas") and hasattr(data, "columns"):
         return pl.DataFrame(
             [_from_pandas(column).alias(str(name)) for name, column in data.items()]
-        )  # type: ignore[attr-defined]
+        )
     if isinstance(data, Mapping):
         return pl.DataFrame(data, strict=False)
     items = _from_pandas(data).to_list() if hasattr(data, "notna") else list(data)

@@ -2,12 +2,16 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Self
 
 import polars as pl
 
 from .columns import SCHEMA, UNREAD_TIME
 from .source import NOT_A_TWEET, Source
+
+if TYPE_CHECKING:
+    from ..text import Tokenizer
 
 _PLURALS = {NOT_A_TWEET: "notices or other records without a tweet"}
 
@@ -23,6 +27,20 @@ class Reading:
     def skipped(self) -> dict[str, int]:
         """How many records gave no row, by reason."""
         return dict(_skipped(self.sources))
+
+    def with_tokens(self, tokenizer: "Tokenizer") -> Self:
+        """This reading with each tweet's words in the column `tokens`."""
+        tokens = tokenizer.adapted_to(self.tweets).token_lists(self.tweets)
+        return replace(self, tweets=self.tweets.with_columns(tokens=tokens))
+
+    def sample(self, n: int = 8) -> pl.DataFrame:
+        """Up to `n` tweets from all over the table."""
+        return self.tweets.gather_every(max(self.tweets.height // n, 1)).head(n)
+
+    def commonest_words(self, n: int = 20) -> pl.DataFrame:
+        """The `n` commonest words of `with_tokens`, with their counts."""
+        words = self.tweets["tokens"].explode().drop_nulls().alias("word")
+        return words.value_counts().sort("count", "word", descending=[True, False]).head(n)
 
     def summary(self) -> dict[str, str]:
         """What `tmcoh read` prints, by heading."""
