@@ -1,0 +1,117 @@
+"""Pictures of `trends`: a small panel for each topic."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import polars as pl
+
+from ..errors import InputError
+from ..models import TopicModel
+from ..models.settings import whole_number
+
+MOST_PANELS = 100
+MOST_POINTS = 200_000
+_PANELS = 12
+_MOST_LINES = 6
+_MOST_BARS = 15
+_COLUMNS = 3
+_WIDTH = 280
+_TITLE_CHARACTERS = 44
+
+
+def trends_chart(
+    model: TopicModel,
+    table: pl.DataFrame,
+    topics: Sequence[int] | None = None,
+    *,
+    note: str | None = None,
+) -> Any:
+    """An Altair chart of the `table` that `trends` gave for `model`.
+
+    It shows `topics`, or else 12: the named ones and then the largest. `note` goes under the title.
+    """
+    import altair as alt
+
+    from ..pictures import palette, styled
+
+    keys = table.columns[: table.columns.index("topic")]
+    group = next((key for key in keys if key != "time"), None)
+    shown = _shown_topics(model, table, topics)
+    notes = [note] if note else []
+    if len(shown) < model.k:
+        notes.append(f"{len(shown)} of the {model.k:,} topics are shown.")
+    # Vega reads dots and brackets in a field's name as a path, so the user's is not used.
+    points = table.select(
+        *(["time"] if "time" in keys else []),
+        "topic",
+        "tweets",
+        "share",
+        group=pl.col(group).cast(pl.String).fill_null("(none)") if group else pl.lit(""),
+    )
+    sizes = points.group_by("group").agg(pl.col("tweets").sum())
+    groups = sizes.sort("tweets", "group", descending=[True, False])["group"].to_list()
+    if len(groups) > (most := _MOST_LINES if "time" in keys else _MOST_BARS):
+        notes.append(f"The {most} largest of {len(groups):,} groups are shown.")
+        groups = groups[:most]
+    titles = _panel_titles(model, shown)
+    points = points.filter(pl.col("topic").is_in(shown), pl.col("group").is_in(groups))
+    points = points.with_columns(panel=pl.col("topic").replace_strict(shown, titles))
+    if points.height > MOST_POINTS:
+        raise InputError(f"{points.height:,} points are too many to draw; use longer periods")
+
+    axis = alt.Axis(format=".1~%", tickCount=4)
+    tips = ["panel:N", "tweets:Q", alt.Tooltip("share:Q", format=".1%")]
+    if "time" in keys:
+        zone = table["time"].dtype.time_zone  # type: ignore[attr-defined]
+        notes.append(f"Times are {zone}. Each panel has its own scale.")
+        # The zone's clock times are passed off as UTC, so that every viewer sees the same.
+        points = points.with_columns(pl.col("time").dt.to_string("%Y-%m-%dT%H:%M:%SZ"))
+        lines = alt.Chart(points, width=_WIDTH, height=110).mark_line(
+            color=palette()[0], strokeWidth=1.5, point=points["time"].n_unique() == 1
+        )
+        panel = lines.encode(
+            x=alt.X("time:T", title=None, scale=alt.Scale(type="utc"), axis=_time_axis()),
+            y=alt.Y("share:Q", title=None, axis=axis),
+            tooltip=tips,
+        )
+        if group:
+            panel = panel.encode(color=alt.Color("group:N", title=group, sort=groups))
+    else:
+        bars = alt.Chart(points, width=_WIDTH - 80).mark_bar(color=palette()[0])
+        panel = bars.encode(
+            x=alt.X("share:Q", title=None, axis=axis),
+            y=alt.Y("group:N", title=None, sort=groups),
+            tooltip=tips,
+        )
+    header = alt.Header(labelAnchor="start", labelFontSize=12, labelPadding=2)
+    facet = alt.Facet("panel:N", title=None, sort=titles, header=header)
+    title = "Share of tweets by " + " and ".join(keys)
+    chart = panel.facet(facet, columns=_COLUMNS, title=alt.Title(title, subtitle=" ".join(notes)))
+    if "time" in keys:
+        return styled(chart.resolve_scale(y="independent").resolve_axis(x="independent"))
+    return styled(chart.resolve_axis(x="independent"))
+
+
+def _time_axis() -> dict[str, Any]:
+    clock, day = "%H:%M", "%d %b"
+    formats = {"minutes": clock, "hours": clock, "date": day, "week": day, "month": "%b"}
+    return {"tickCount": 5, "format": {**formats, "quarter": "%b"}, "grid": False}
+
+
+def _shown_topics(
+    model: TopicModel, table: pl.DataFrame, topics: Sequence[int] | None
+) -> list[int]:
+    if topics is None:
+        sizes = table.group_by("topic").agg(pl.col("tweets").sum())
+        is_named = pl.col("topic").is_in(list(model.names))
+        ranked = sizes.sort(is_named, "tweets", "topic", descending=[True, True, False])
+        return ranked["topic"].head(_PANELS).to_list()
+    shown = list(dict.fromkeys(whole_number("a topic", t, 0, model.k - 1) for t in topics))
+    whole_number("the number of topics in a chart", len(shown), 1, MOST_PANELS)
+    return shown
+
+
+def _panel_titles(model: TopicModel, shown: list[int]) -> list[str]:
+    names, words = model.names, model.top_words(5)
+    titles = [f"{topic}: {names.get(topic) or ' '.join(words[topic])}" for topic in shown]
+    return [t if len(t) <= _TITLE_CHARACTERS else t[: _TITLE_CHARACTERS - 1] + "…" for t in titles]
