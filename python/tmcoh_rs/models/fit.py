@@ -176,6 +176,9 @@ class Fit:
         for topics in (state["assignments"], state["document_topics"], best.topics):
             if len(topics) and not -1 <= int(topics.min()) <= topics.max() < k:
                 raise folder.damaged(f"a topic lies outside 0 to {k - 1}")
+        priors = np.append(state["alpha"], [state["beta"], state["background_beta"], state["gamma"]])
+        if not (np.isfinite(priors) & (priors > 0)).all():
+            raise folder.damaged("a prior is not a positive number")
         topic_words = TopicWords(
             vocabulary,
             SparseCounts.read(folder, "topic_words", (k, len(vocabulary))),

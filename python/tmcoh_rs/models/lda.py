@@ -99,6 +99,11 @@ class PooledLDA(LDA):
 
     pooling: str | None = field(default=None, kw_only=True)
 
+    def _check(self) -> None:
+        super()._check()
+        if not isinstance(self.pooling, str | None):
+            raise InputError(f"pooling must be a scheme such as 'author:6h', not {self.pooling!r}")
+
     def _sample(self, corpus: Corpus, *, quiet: bool) -> Sample:
         from ..pooling import pool  # type: ignore[import-not-found, import-untyped, unused-ignore]
 

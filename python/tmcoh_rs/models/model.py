@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
 import numpy as np
@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from .. import progress
 from .._core import chain
 from ..corpus import Corpus
+from ..corpus.numbered import Numbered
 from ..errors import InputError, notice
 from ..machine import thread_count
 from ..storage import PathLike, new_folder
@@ -289,7 +290,7 @@ class TopicModel(Settings, ABC):
         return self._fit.document_counts()
 
     def transform(self, tweets: Any) -> pl.DataFrame:
-        """As `tweet_topics`, for new tweets: a table, a list of texts, or lists of tokens.
+        """As `tweet_topics`, for new tweets: a table, texts, lists of tokens or a corpus.
 
         A tweet's result depends on that tweet alone. Unknown words are left out.
         """
@@ -330,7 +331,16 @@ class TopicModel(Settings, ABC):
         return float(np.exp(-log_likelihoods.sum() / corpus.n_tokens))
 
     def _in_vocabulary(self, tweets: Any) -> Corpus:
-        return Corpus.with_vocabulary(tweets, self.vocabulary_, self.tokenizer_)
+        if not isinstance(tweets, Corpus):
+            return Corpus.with_vocabulary(tweets, self.vocabulary_, self.tokenizer_)
+        ours, theirs = self.tokenizer_, tweets.tokenizer
+        if ours and theirs and (difference := ours.difference(theirs)):
+            raise InputError(
+                f"the corpus splits words differently from the model ({difference}); "
+                "pass the tweets themselves"
+            )
+        numbered = Numbered(tweets.vocabulary, tweets.words, tweets.offsets)
+        return replace(tweets, **numbered.renumbered(self.vocabulary_)._asdict())
 
     def _best(self) -> Best:
         fit = self._fit

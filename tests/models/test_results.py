@@ -1,0 +1,99 @@
+import numpy as np
+import polars as pl
+import pytest
+
+import tmcoh_rs as tm
+
+
+@pytest.fixture
+def model(kind, corpus):
+    return kind(5, iterations=30).fit(corpus)
+
+
+@pytest.mark.parametrize("retweets", ["keep", "drop", "collapse"])
+def test_every_input_row_keeps_its_place(kind, planted, retweets):
+    extra = planted.head(3).with_columns(
+        id=pl.Series(["007", "x", "y"]), text=pl.Series(["the of and", None, ""])
+    )
+    tweets = pl.concat([planted.head(500), extra, planted.tail(200)])
+    model = kind(5, iterations=10).fit(tm.Corpus.from_tweets(tweets, retweets=retweets))
+    found, matrix = model.tweet_topics(), model.topic_matrix()
+    assert found.columns == ["id", "topic", "probability", "label"]
+    assert found["id"].equals(tweets["id"])
+    has_none = tweets["id"].is_in(["007", "x", "y"])
+    if retweets == "drop":
+        has_none |= tweets["text"].str.starts_with("RT @").fill_null(False)
+    for column in found.drop("id"):
+        assert column.is_null().to_list() == has_none.to_list()
+    assert matrix.shape == (tweets.height, 5)
+    assert np.isnan(matrix).all(1).tolist() == has_none.to_list()
+    assert matrix[~has_none].max(1) == pytest.approx(found["probability"].drop_nulls(), abs=1e-6)
+
+
+def test_a_new_tweets_result_is_its_own(model):
+    new = tm.planted_tweets(400, 7, seed=9, n_authors=100)
+    together = model.transform(new)
+    assert model.transform(new.reverse()).reverse().equals(together)
+    assert pl.concat(model.transform(new[n]) for n in range(20)).equals(together.head(20))
+    model.threads = 1
+    assert model.transform(new).equals(together)
+
+
+def test_unknown_words_are_left_out(model):
+    found = model.transform(["Nurses at the HOSPITAL", "nurses qwerty hospital", "qwerty", ""])
+    assert found.row(0)[1:] == found.row(1)[1:]
+    assert "hospital" in model.top_words()[found["topic"][0]]
+    assert found["topic"].to_list()[2:] == [None, None]
+    assert model.transform([["nurses", "hospital"]]).row(0) == found.row(0)
+    with pytest.raises(tm.InputError, match="none of the model's words"):
+        model.perplexity(["qwerty"])
+
+
+def test_no_new_tweets(model, planted):
+    assert model.transform(planted.clear()).shape == model.transform([]).shape == (0, 4)
+    assert model.topic_matrix([]).shape == (0, 5)
+
+
+def test_a_corpus_split_another_way_is_refused(model, planted):
+    other = tm.Corpus.from_tweets(planted, tokenizer=tm.Tokenizer(aliases={"rent": "tax"}))
+    with pytest.raises(tm.InputError, match="splits words differently"):
+        model.transform(other)
+
+
+def test_pandas_in_and_out(kind, planted):
+    frame = planted.to_pandas()
+    model = kind(5, iterations=10).fit(frame)
+    assert model.tweet_topics().equals(kind(5, iterations=10).fit(planted).tweet_topics())
+    assert model.transform(frame).equals(model.transform(planted))
+    assert model.transform(frame["text"]).equals(model.transform(planted["text"].to_list()))
+    assert len(frame.merge(model.tweet_topics().to_pandas(), on="id")) == len(frame)
+
+
+def test_names(model):
+    salient = model.labels
+    assert all(label in words for label, words in zip(salient, model.top_words(), strict=True))
+    model.name_topics({0: " Health ", np.int64(3): "Tax"}).name_topics({3: None, 4: "Homes"})
+    assert model.names == {0: "Health", 4: "Homes"}
+    assert model.labels == ["Health", *salient[1:4], "Homes"]
+    assert dict(model.tweet_topics().select("topic", "label").rows()) == dict(enumerate(model.labels))
+    for names in ({1: "a", 5: "b"}, {-1: "a"}, {"1": "a"}, {1: 2}, {1: "a" * 999}, ["a"]):
+        with pytest.raises(tm.InputError):
+            model.name_topics(names)
+    assert model.names == {0: "Health", 4: "Homes"}
+    assert model.fit(model.corpus_).names == {}
+
+
+def test_summaries(model):
+    model.name_topics({2: "<script>"})
+    assert f"{model.title} with 5 topics" in repr(model)
+    assert "<script>: " + " ".join(model.top_words(8)[2]) in str(model)
+    assert "&lt;script&gt;" in model._repr_html_()
+    assert "<script>" not in model._repr_html_()
+    assert repr(tm.LDA(3, iterations=9)) == "LDA(k=3, iterations=9, seed=1, priors='learned')"
+
+
+def test_the_background_takes_the_words_that_all_topics_use(corpus):
+    model = tm.TwitterLDA(5).fit(corpus)
+    planted = {word for words in tm.planted_words(5) for word in words}
+    assert not planted & set(model.background_words(8))
+    assert model.vocabulary_[model.background_word_.argmax()] in model.background_words(3)
