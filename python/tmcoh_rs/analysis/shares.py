@@ -1,9 +1,12 @@
 """How many tweets each topic has, and who wrote them."""
 
+from collections.abc import Iterable
+
 import polars as pl
 
 from ..errors import InputError
 from ..models import TopicModel
+from ..models.settings import whole_number
 
 
 def counted_tweets(model: TopicModel, *, retweets: bool) -> tuple[pl.DataFrame, pl.Series]:
@@ -72,3 +75,8 @@ def author_topics(model: TopicModel, n: int | None = None) -> pl.DataFrame:
 
 def topic_labels(model: TopicModel) -> pl.DataFrame:
     return pl.DataFrame({"topic": range(model.k), "label": model.labels})
+
+
+def checked_topics(model: TopicModel, topics: Iterable[int]) -> list[int]:
+    """The topic ids that a user chose, each once."""
+    return list(dict.fromkeys(whole_number("a topic", topic, 0, model.k - 1) for topic in topics))

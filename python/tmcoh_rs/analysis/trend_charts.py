@@ -8,6 +8,7 @@ import polars as pl
 from ..errors import InputError
 from ..models import TopicModel
 from ..models.settings import whole_number
+from .shares import checked_topics
 
 MOST_PANELS = 100
 MOST_POINTS = 200_000
@@ -106,7 +107,7 @@ def _shown_topics(
         is_named = pl.col("topic").is_in(list(model.names))
         ranked = sizes.sort(is_named, "tweets", "topic", descending=[True, True, False])
         return ranked["topic"].head(_PANELS).to_list()
-    shown = list(dict.fromkeys(whole_number("a topic", t, 0, model.k - 1) for t in topics))
+    shown = checked_topics(model, topics)
     whole_number("the number of topics in a chart", len(shown), 1, MOST_PANELS)
     return shown
 

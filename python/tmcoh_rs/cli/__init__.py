@@ -18,6 +18,7 @@ COMMANDS = (
     "read",
     "pmi",
     "fit",
+    "train",
     "topics",
     "name",
     "infer",

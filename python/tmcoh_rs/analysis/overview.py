@@ -1,0 +1,81 @@
+"""The table that a study starts from: every topic, ranked by coherence."""
+
+import polars as pl
+
+from ..errors import notice
+from ..models import TopicModel
+from ..models.settings import whole_number
+from ..scoring import PmiTable, coherence
+from .duplicates import near_duplicates
+from .examples import most_retweeted, typical_tweets
+from .shares import topic_shares
+
+_MOSTLY = 0.5
+"""A topic is mostly one account's when that account wrote more than this share of its tweets."""
+
+
+def topics_table(
+    model: TopicModel,
+    table: PmiTable | None = None,
+    *,
+    metric: str = "pmi",
+    words: int = 10,
+    relevance: float = 1.0,
+    examples: int = 3,
+    retweets: bool = False,
+) -> pl.DataFrame:
+    """A row per topic, the most coherent first.
+
+    The columns are topic, rank, label, coherence, coverage, words, tweets, share, top_author,
+    author_share, flags, typical and most_retweeted. The last two are lists of texts.
+
+    Args:
+        table: The background to score against. By default it is the modelled tweets; a model saved
+            without them is then ranked by share, and has no coherence.
+        metric: As in `coherence`, which always scores the 10 most probable words.
+        words: How many top words to list.
+        relevance: Below 1, the words listed favour those that are rare outside the topic.
+        examples: How many tweets of each kind to list.
+        retweets: Let shares count each retweet that was collapsed into its original.
+    """
+    examples = whole_number("the number of examples", examples, 0)
+    top_words = pl.Series(model.top_words(words, relevance=relevance), dtype=pl.List(pl.String))
+    rows = topic_shares(model, retweets=retweets).with_columns(words=top_words)
+    rows = rows.join(_scores(model, table, metric), "topic")
+    rows = rows.join(near_duplicates(model), "topic", how="left")
+    for name, choose in (("typical", typical_tweets), ("most_retweeted", most_retweeted)):
+        texts = pl.DataFrame(schema={"topic": pl.Int64, "text": pl.String})
+        if examples and model.has_tweets:
+            texts = choose(model, examples)
+        lists = texts.group_by("topic").agg(pl.col("text").alias(name))
+        rows = rows.join(lists, "topic", how="left").with_columns(pl.col(name).fill_null([]))
+    # A topic with no words scores 0, which some metrics would put above the real ones.
+    has_words = pl.col("words").list.len() > 0
+    order = (has_words, "coherence", "share", -pl.col("topic"))
+    return rows.sort(order, descending=True, nulls_last=True).select(
+        "topic",
+        pl.int_range(1, pl.len() + 1).alias("rank"),
+        *("label", "coherence", "coverage", "words", "tweets", "share"),
+        *("top_author", "author_share", _flags(model), "typical", "most_retweeted"),
+    )
+
+
+def _scores(model: TopicModel, table: PmiTable | None, metric: str) -> pl.DataFrame:
+    if table is None and not model.has_tweets:
+        notice("This model has no tweets to score its topics against; give a background table.")
+        unknown = pl.lit(None, pl.Float64)
+        return pl.select(topic=pl.int_range(model.k), coherence=unknown, coverage=unknown)
+    scores = coherence(model, table, metric=metric)
+    return scores.select(pl.col("topic").cast(pl.Int64), "coherence", "coverage")
+
+
+def _flags(model: TopicModel) -> pl.Expr:
+    # Where one account wrote everything, saying so of each topic tells nothing.
+    has_accounts = model.documents_["author"].drop_nulls().n_unique() > 1
+    is_one_account = (pl.col("author_share") > _MOSTLY) & has_accounts
+    flags = pl.concat_list(
+        pl.when(pl.col("tweets") == 0).then(pl.lit("empty")),
+        pl.format("near-duplicate of {}", "twin"),
+        pl.when(is_one_account).then(pl.lit("mostly one account")),
+    )
+    return flags.list.drop_nulls().list.join("; ").alias("flags")
