@@ -47,8 +47,7 @@ def fitted(name, corpus, **settings):
         return model, Recount(model, groups=corpus.author_numbers())
     model = tm.PooledLDA(K, pooling=name, **settings).fit(corpus)
     pools = tm.pool(corpus, name)
-    order = np.argsort(pools.members, kind="stable")
-    return model, Recount(model, pools.members[order], pools.groups[order])
+    return model, Recount(model, pools.members, pools.groups)
 
 
 def log_polya(counts, prior):

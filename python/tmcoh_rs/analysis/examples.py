@@ -34,13 +34,13 @@ def _best_tweets(model: TopicModel, score: pl.Expr, n: int) -> pl.DataFrame:
     """Each topic's tweets of the highest score, no two with the same set of words."""
     n = whole_number("the number of examples", n, 0, 1_000_000)
     corpus = model.corpus_
-    documents = corpus.documents.select(
+    about = corpus.documents.select(
         "author", "time", "text", retweets=pl.max_horizontal("retweet_count", pl.col("copies") - 1)
     )
     place = pl.int_range(pl.len()).over("topic")
     candidates = (
         model.document_topics()
-        .hstack(documents)
+        .hstack(about)
         .with_row_index("document")
         .with_columns(score=score)
         .drop_nulls(["topic", "score"])
@@ -48,8 +48,8 @@ def _best_tweets(model: TopicModel, score: pl.Expr, n: int) -> pl.DataFrame:
     ranked = candidates.select("topic", "score", "document", row=pl.int_range(pl.len()))
     ranked = ranked.sort("topic", "score", "document", descending=[False, True, False])
     candidates = candidates[ranked.filter(place < n * _CANDIDATES_PER_EXAMPLE)["row"]]
-    tokens = Numbered(corpus.vocabulary, corpus.words, corpus.offsets)
-    word_sets = _word_set_keys(tokens.take(candidates["document"].to_numpy().astype(np.int64)))
+    documents = candidates['document'].to_numpy().astype(np.int64)
+    word_sets = _word_set_keys(corpus.numbered.take(documents))
     return (
         candidates.with_columns(words=word_sets)
         .unique(["topic", "words"], keep="first", maintain_order=True)

@@ -120,6 +120,7 @@ def print_topics(
     """Print the `top` rows of `topics_table` for people, with the `settings` that it takes."""
     from ..models import TwitterLDA
     from ..models.summary import headline
+    from ..scoring import METRICS, reference_table
 
     settings.setdefault("examples", 3 if topics else 0)
     frame = _ranked(model, table, top, topics, settings)
@@ -136,8 +137,10 @@ def print_topics(
         words = printable(" ".join(model.background_words()))
         click.echo(f"Background words ({model.background_share_:.0%} of tokens): {words}")
     click.echo(_shares_note(model, settings))
-    if table is None and model.has_tweets:
-        click.echo("Coherence is scored against the modelled tweets themselves.")
+    if table is not None or model.has_tweets:
+        against = (reference_table(model.corpus_) if table is None else table).description
+        metric = METRICS[settings.get("metric", "pmi")].title
+        click.echo(printable(f"Coherence is {metric} against {against}."))
 
 
 def _ranked(

@@ -37,8 +37,7 @@ class Sample:
     @cached_property
     def tokens(self) -> Numbered:
         """The members' words."""
-        corpus = self.corpus
-        documents = Numbered(corpus.vocabulary, corpus.words, corpus.offsets)
+        documents = self.corpus.numbered
         return documents if self.members is None else documents.take(self.members)
 
     def documents(self) -> NDArray[np.int64]:

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from .._core import inference, lda
 from ..corpus import Corpus
 from ..errors import InputError
+from ..pooling import pool
 from ..progress import Report
 from .fit import Sample
 from .model import TopicModel
@@ -97,19 +98,14 @@ class PooledLDA(LDA):
     name: ClassVar[str] = "plda"
     title: ClassVar[str] = "Pooled LDA"
 
-    pooling: str | None = field(default=None, kw_only=True)
+    pooling: str = field(default="author:auto", kw_only=True)
 
     def _check(self) -> None:
         super()._check()
-        if not isinstance(self.pooling, str | None):
+        if not isinstance(self.pooling, str):
             raise InputError(f"pooling must be a scheme such as 'author:6h', not {self.pooling!r}")
 
     def _sample(self, corpus: Corpus, *, quiet: bool) -> Sample:
-        from ..pooling import pool  # type: ignore[import-not-found, import-untyped, unused-ignore]
-
-        pools = pool(corpus, self.pooling) if self.pooling else pool(corpus)
-        order = np.argsort(pools.members, kind="stable")
-        members = pools.members[order].astype(np.int64)
-        is_each_once = np.array_equal(members, np.arange(corpus.n_documents))
-        groups = pools.groups[order].astype(np.uint32)
-        return Sample(corpus, groups, None if is_each_once else members)
+        pools = pool(corpus, self.pooling)
+        is_each_once = len(pools.members) == corpus.n_documents
+        return Sample(corpus, pools.groups, None if is_each_once else pools.members)

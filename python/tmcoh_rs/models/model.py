@@ -14,10 +14,10 @@ from numpy.typing import NDArray
 from .. import progress
 from .._core import chain
 from ..corpus import Corpus
-from ..corpus.numbered import Numbered
 from ..errors import InputError, notice
 from ..machine import thread_count
 from ..storage import PathLike, new_folder
+from ..text import Tokenizer
 from . import summary
 from .counts import SparseCounts
 from .fit import Best, Fit, Sample
@@ -64,14 +64,14 @@ class TopicModel(Settings, ABC):
 
     # Fitting.
 
-    def fit(self, corpus: Corpus, *, quiet: bool = False) -> Self:
+    def fit(self, corpus: Corpus | Any, *, quiet: bool = False) -> Self:
         """Fit the model to a corpus, or to anything that `Corpus.from_tweets` takes.
 
         `quiet` leaves out the notices about the data and about a fit that has not settled.
         """
         self._check()
         if not isinstance(corpus, Corpus):
-            corpus = Corpus.from_tweets(corpus)  # type: ignore[attr-defined, unused-ignore]
+            corpus = Corpus.from_tweets(corpus, threads=self.threads)
         sample = self._sample(corpus, quiet=quiet)
         self._run(sample, self.shards or default_shards(corpus.n_tokens), self.iterations, None)
         if not quiet:
@@ -220,7 +220,7 @@ class TopicModel(Settings, ABC):
         return self._fit.topic_words.vocabulary
 
     @property
-    def tokenizer_(self) -> Any:
+    def tokenizer_(self) -> Tokenizer | None:
         """What split the tweets; None if the user brought tokens."""
         return self._fit.sample.corpus.tokenizer
 
@@ -339,8 +339,7 @@ class TopicModel(Settings, ABC):
                 f"the corpus splits words differently from the model ({difference}); "
                 "pass the tweets themselves"
             )
-        numbered = Numbered(tweets.vocabulary, tweets.words, tweets.offsets)
-        return replace(tweets, **numbered.renumbered(self.vocabulary_)._asdict())
+        return replace(tweets, **tweets.numbered.renumbered(self.vocabulary_)._asdict())
 
     def _best(self) -> Best:
         fit = self._fit

@@ -1,0 +1,71 @@
+"""`tmcoh fit`."""
+
+from dataclasses import fields
+from typing import Any
+
+import click
+
+from ..errors import notice
+from . import fitting, options, reading
+from .topics import print_topics
+from .words import corpus_options, load_corpus
+
+TOPICS_SHOWN = 20
+
+
+@click.command("fit")
+@reading.files
+@click.option(
+    "--model",
+    "name",
+    type=click.Choice(["lda", "plda", "tlda"]),
+    default="tlda",
+    show_default=True,
+    help="LDA, pooled LDA, or Twitter-LDA, which gives each tweet one topic.",
+)
+@click.option("-k", "k", type=int, default=20, show_default=True, help="The number of topics.")
+@click.option("--out", metavar="DIR", help="Where to save the model.")
+@click.option("--without-tweets", is_flag=True, help="Save none of the tweets' text, for sharing.")
+@options.background
+@fitting.options
+@corpus_options
+@reading.options
+@options.overwrite
+def command(
+    files: tuple[str, ...],
+    name: str,
+    k: int,
+    out: str | None,
+    without_tweets: bool,
+    background: str | None,
+    settings: dict[str, Any],
+    words: dict[str, Any],
+    reading: dict[str, Any],
+    overwrite: bool,
+) -> None:
+    """Fit one topic model, and show its most coherent topics.
+
+    \b
+      tmcoh fit tweets.csv --model tlda -k 50 --out model
+    """
+    from ..models import MODELS
+    from ..scoring import PmiTable
+    from ..storage import check_new_folder
+
+    if stray := settings.keys() - {field.name for field in fields(MODELS[name])}:
+        raise click.UsageError(f"--{min(stray)} is not a setting of --model {name}")
+    model = MODELS[name](k, **settings)
+    if out:
+        check_new_folder(out, "model", overwrite=overwrite)
+    else:
+        notice("The model will not be saved, as there is no --out DIR.")
+    table = PmiTable.open(background) if background else None
+    corpus = load_corpus(files, reading, words, model.threads)
+    if table is not None:
+        table.check_tokenizer(corpus.tokenizer)
+    model.fit(corpus)
+    if out:
+        model.save(out, tweets=not without_tweets, overwrite=overwrite)
+    print_topics(model, table, top=TOPICS_SHOWN)
+    if out:
+        notice(f"Saved {out}. Next: `tmcoh topics`, `name`, `infer`, `trends` or `map`.")
