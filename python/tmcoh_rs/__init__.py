@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from ._core import __version__ as __version__
+    from .analysis import topics_table as topics_table
+    from .analysis import trends as trends
     from .corpus import Corpus as Corpus
     from .errors import InputError as InputError
     from .models import LDA as LDA

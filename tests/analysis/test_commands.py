@@ -35,7 +35,9 @@ def test_fit_and_train_equal_the_python_calls(planted, name, settings):
 def test_fit_needs_only_a_file(tmp_path, caplog):
     assert "Twitter-LDA with 20 topics" in tmcoh("fit", "tweets.parquet").stdout
     assert "will not be saved" in caplog.text
-    tmcoh("fit", "tweets.parquet", "-k", 2, "--iterations=auto", "--without-tweets", "--out", "bare")
+    tmcoh(
+        "fit", "tweets.parquet", "-k", 2, "--iterations=auto", "--without-tweets", "--out", "bare"
+    )
     assert not tm.load_model("bare").has_tweets
     assert "Background words" in tmcoh("topics", "bare", "--examples", 2).stdout
 

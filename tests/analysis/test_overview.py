@@ -40,8 +40,12 @@ def test_each_authors_topics(model):
     table = analysis.author_topics(model)
     pairs = Counter(zip(model.documents_["author"], model.document_topics()["topic"], strict=True))
     assert {(a, t): n for a, t, n in table.select("author", "topic", "tweets").rows()} == pairs
-    assert table.group_by("author").agg(pl.sum("share"))["share"].to_list() == pytest.approx([1] * 60)
-    assert analysis.author_topics(model, 1).equals(table.unique("author", keep="first").sort("author"))
+    assert table.group_by("author").agg(pl.sum("share"))["share"].to_list() == pytest.approx(
+        [1] * 60
+    )
+    assert analysis.author_topics(model, 1).equals(
+        table.unique("author", keep="first").sort("author")
+    )
 
 
 def with_known_topics(docs, topics, k, authors=None):
@@ -113,4 +117,6 @@ def test_rows_keep_their_columns(model, planted, caplog):
     assert table["tmcoh_tmcoh_topic"].to_list() == model.transform(own)["topic"].to_list()
     assert table["topic_0"][1] is None
     assert "already have a column 'topic'" in caplog.text
-    assert analysis.with_topics(model, [["rent"], []])["topic"].equals(model.transform(own)["topic"])
+    assert analysis.with_topics(model, [["rent"], []])["topic"].equals(
+        model.transform(own)["topic"]
+    )

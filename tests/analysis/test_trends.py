@@ -44,7 +44,9 @@ def test_the_period_follows_the_span(step, every):
 
 
 def test_days_begin_in_the_given_zone():
-    table = tm.trends(spread_over(timedelta(hours=1), 24), every="day", time_zone="America/New_York")
+    table = tm.trends(
+        spread_over(timedelta(hours=1), 24), every="day", time_zone="America/New_York"
+    )
     days = table.group_by(pl.col("time").dt.day()).agg(pl.sum("tweets"))
     assert dict(days.rows()) == {31: 5, 1: 19}
 

@@ -86,9 +86,12 @@ def test_counts_and_likelihood(noise, name, priors, iterations, shards):
 def test_top_words(noise, name, relevance):
     model, recount = fitted(name, noise, iterations=120)
     overall = recount.topic_word.sum(0)
-    for found, row in zip(model.top_words(12, relevance=relevance), recount.topic_word, strict=False):
+    for found, row in zip(
+        model.top_words(12, relevance=relevance), recount.topic_word, strict=False
+    ):
         scores = {
-            word: relevance * np.log(n / row.sum()) + (1 - relevance) * np.log(n / row.sum() / total)
+            word: relevance * np.log(n / row.sum())
+            + (1 - relevance) * np.log(n / row.sum() / total)
             for word, n, total in zip(noise.vocabulary, row, overall, strict=True)
             if n
         }
@@ -116,7 +119,9 @@ def test_lda_tweet_is_the_mean_of_its_tokens_conditionals(noise, name, priors):
     ):
         for word, own in zip(doc, np.eye(K)[topics], strict=True):
             weights = recount.group_topic[group] - own + model.alpha_
-            weights *= (counts[:, word] - own + model.beta_) / (counts.sum(1) - own + v * model.beta_)
+            weights *= (counts[:, word] - own + model.beta_) / (
+                counts.sum(1) - own + v * model.beta_
+            )
             sums[d] += weights / weights.sum()
     with np.errstate(invalid="ignore"):
         expected = sums / sums.sum(1, keepdims=True)
@@ -133,7 +138,9 @@ def test_twitter_lda_tweet_is_the_conditional_of_its_topic(noise, priors):
             own = np.eye(K)[recount.drawn[d]]
             tweet = np.bincount(doc[topics >= 0], minlength=v)
             rest = recount.topic_word[:-1] - np.outer(own, tweet)
-            logs = [log_polya(row + tweet, model.beta_) - log_polya(row, model.beta_) for row in rest]
+            logs = [
+                log_polya(row + tweet, model.beta_) - log_polya(row, model.beta_) for row in rest
+            ]
             prior = recount.group_topic[recount.groups[d]] - own + model.alpha_
             expected[d] = softmax(logs + np.log(prior))
     assert_reports(model.tweet_topics(), model.topic_matrix(), expected)

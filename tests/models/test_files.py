@@ -31,7 +31,9 @@ def test_a_saved_model_gives_the_same_results(model, planted, tmp_path, tweets):
     assert loaded.tweet_topics().equals(model.tweet_topics())
     assert loaded.transform(planted).equals(model.transform(planted))
     assert loaded.perplexity(planted) == model.perplexity(planted)
-    assert loaded.document_topic_counts().to_frame().equals(model.document_topic_counts().to_frame())
+    assert (
+        loaded.document_topic_counts().to_frame().equals(model.document_topic_counts().to_frame())
+    )
     assert tm.trends(loaded).equals(tm.trends(model))
 
 
@@ -57,7 +59,12 @@ def test_a_model_without_tweets_holds_none_of_their_text(kind, planted, tmp_path
             # Nor a number for each token, from which the vocabulary would give the text back.
             assert np.load(part).size <= tweets.height + 1, part
     loaded = tm.load_model(tmp_path / "model")
-    for call in (loaded.train, loaded.topic_matrix, lambda: loaded.corpus_, lambda: loaded.assignments_):
+    for call in (
+        loaded.train,
+        loaded.topic_matrix,
+        lambda: loaded.corpus_,
+        lambda: loaded.assignments_,
+    ):
         with pytest.raises(tm.InputError, match="saved without its tweets"):
             call()
 
@@ -90,7 +97,9 @@ def rewritten(source, target, change, version=FORMAT_VERSION):
     with storage.new_folder(target, "model", version, overwrite=True) as writer:
         for name in manifest["parts"]:
             shutil.copy(source / name, writer.path)
-        writer.manifest = {key: manifest[key] for key in ("model", "settings", "names", "fit", "corpus")}
+        writer.manifest = {
+            key: manifest[key] for key in ("model", "settings", "names", "fit", "corpus")
+        }
         change(writer)
     return target
 

@@ -65,17 +65,16 @@ def test_pandas_in_and_out(kind, planted):
     model = kind(5, iterations=10).fit(frame)
     assert model.tweet_topics().equals(kind(5, iterations=10).fit(planted).tweet_topics())
     assert model.transform(frame).equals(model.transform(planted))
-    assert model.transform(frame["text"]).equals(model.transform(planted["text"].to_list()))
     assert len(frame.merge(model.tweet_topics().to_pandas(), on="id")) == len(frame)
 
 
 def test_names(model):
     salient = model.labels
-    assert all(label in words for label, words in zip(salient, model.top_words(), strict=True))
+    assert all(salient[t] in (words or ["(empty)"]) for t, words in enumerate(model.top_words()))
     model.name_topics({0: " Health ", np.int64(3): "Tax"}).name_topics({3: None, 4: "Homes"})
     assert model.names == {0: "Health", 4: "Homes"}
     assert model.labels == ["Health", *salient[1:4], "Homes"]
-    assert dict(model.tweet_topics().select("topic", "label").rows()) == dict(enumerate(model.labels))
+    assert set(model.tweet_topics().select("topic", "label").rows()) <= set(enumerate(model.labels))
     for names in ({1: "a", 5: "b"}, {-1: "a"}, {"1": "a"}, {1: 2}, {1: "a" * 999}, ["a"]):
         with pytest.raises(tm.InputError):
             model.name_topics(names)

@@ -48,7 +48,7 @@ def _best_tweets(model: TopicModel, score: pl.Expr, n: int) -> pl.DataFrame:
     ranked = candidates.select("topic", "score", "document", row=pl.int_range(pl.len()))
     ranked = ranked.sort("topic", "score", "document", descending=[False, True, False])
     candidates = candidates[ranked.filter(place < n * _CANDIDATES_PER_EXAMPLE)["row"]]
-    documents = candidates['document'].to_numpy().astype(np.int64)
+    documents = candidates["document"].to_numpy().astype(np.int64)
     word_sets = _word_set_keys(corpus.numbered.take(documents))
     return (
         candidates.with_columns(words=word_sets)

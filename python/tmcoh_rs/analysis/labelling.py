@@ -6,7 +6,7 @@ import polars as pl
 
 from ..errors import notice
 from ..models import TopicModel
-from ..readers import SCHEMA, as_tweets
+from ..readers import SCHEMA
 
 _PREFIX = "tmcoh_"
 
@@ -20,9 +20,8 @@ def with_topics(model: TopicModel, tweets: Any = None, *, matrix: bool = False) 
     if tweets is None:
         table, found = model.rows_, model.tweet_topics()
     else:
-        table = tweets = as_tweets(tweets)
-        found = model.transform(table)
-    table = table.with_columns(found["id"])
+        tweets = model.encode(tweets)
+        table, found = tweets.rows, model.transform(tweets)
     added = found.drop("id")
     if matrix:
         names = [f"topic_{topic}" for topic in range(model.k)]

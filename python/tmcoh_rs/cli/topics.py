@@ -178,7 +178,9 @@ def _in_brief(frame: "pl.DataFrame", *, with_labels: bool) -> "pl.DataFrame":
         *(["label"] if with_labels else []),
         "coherence",
         share=pl.Series([f"{share:6.1%}" for share in frame["share"]]),
-        words=pl.concat_str(pl.col("words").list.join(" "), flags, separator=" ", ignore_nulls=True),
+        words=pl.concat_str(
+            pl.col("words").list.join(" "), flags, separator=" ", ignore_nulls=True
+        ),
     )
     if frame["author_share"].null_count() < frame.height:
         shares = [None if share is None else f"{share:6.0%}" for share in frame["author_share"]]

@@ -50,7 +50,7 @@ class Sample:
 
 
 class Best(NamedTuple):
-    """Each document's most probable topic (-1 if it has no words), and that probability."""
+    """Each document's most probable topic (-1 if it has no words), and that probability (NaN)."""
 
     topics: NDArray[np.int16]
     probabilities: NDArray[np.float64]
@@ -67,12 +67,17 @@ class Fit:
     state: State
     shards: int
     sampler_version: int
-    fingerprint: str
     topic_words: TopicWords
     best: Best | None = None
     """Worked out on first use."""
     kept_document_counts: SparseCounts | None = None
     """Stands in for the assignments of a model without its tweets."""
+    kept_fingerprint: str | None = None
+    """That of the corpus before it was emptied."""
+
+    @property
+    def fingerprint(self) -> str:
+        return self.kept_fingerprint or self.sample.corpus.fingerprint
 
     @property
     def has_tweets(self) -> bool:
@@ -117,6 +122,7 @@ class Fit:
             sample=replace(self.sample, corpus=emptied),
             state={**self.state, "assignments": self.state["assignments"][:0]},
             kept_document_counts=self.document_counts(),
+            kept_fingerprint=self.fingerprint,
         )
 
     def write(self, writer: FolderWriter) -> None:
@@ -175,7 +181,9 @@ class Fit:
         for topics in (state["assignments"], state["document_topics"], best.topics):
             if len(topics) and not -1 <= int(topics.min()) <= topics.max() < k:
                 raise folder.damaged(f"a topic lies outside 0 to {k - 1}")
-        priors = np.append(state["alpha"], [state["beta"], state["background_beta"], state["gamma"]])
+        priors = np.append(
+            state["alpha"], [state["beta"], state["background_beta"], state["gamma"]]
+        )
         if not (np.isfinite(priors) & (priors > 0)).all():
             raise folder.damaged("a prior is not a positive number")
         topic_words = TopicWords(
@@ -186,8 +194,8 @@ class Fit:
         kept = None
         if not stored["has_tweets"]:
             kept = SparseCounts.read(folder, "document_topics", (n_documents, k))
-        about = (stored["shards"], stored["sampler_version"], stored["fingerprint"])
-        return cls(sample, state, *about, topic_words, best, kept)
+        about = (stored["shards"], stored["sampler_version"])
+        return cls(sample, state, *about, topic_words, best, kept, stored["fingerprint"])
 
 
 def _read_sample(folder: Folder) -> Sample:

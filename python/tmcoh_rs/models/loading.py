@@ -1,5 +1,6 @@
 """Models by name, and from disk."""
 
+from ..forks import require_polars
 from ..storage import MANIFEST, Folder, PathLike
 from .fit import Fit
 from .lda import LDA, PooledLDA
@@ -11,6 +12,7 @@ MODELS: dict[str, type[TopicModel]] = {kind.name: kind for kind in (LDA, PooledL
 
 def load_model(path: PathLike) -> TopicModel:
     """The model that `save` or `tmcoh fit` put in the folder `path`."""
+    require_polars("loading a model")
     folder = Folder(path, "model", FORMAT_VERSION)
     manifest = folder.manifest
     try:

@@ -15,6 +15,7 @@ from .. import progress
 from .._core import chain
 from ..corpus import Corpus
 from ..errors import InputError, notice
+from ..forks import require_polars
 from ..machine import thread_count
 from ..storage import PathLike, new_folder
 from ..text import Tokenizer
@@ -122,8 +123,7 @@ class TopicModel(Settings, ABC):
         topic_words = TopicWords.of_tokens(
             vocabulary, words, state["assignments"], self.k, has_background=self.has_background
         )
-        fingerprint = sample.corpus.fingerprint
-        self._result = Fit(sample, state, shards, chain.SAMPLER_VERSION, fingerprint, topic_words)
+        self._result = Fit(sample, state, shards, chain.SAMPLER_VERSION, topic_words)
         self._names = {}
 
     def _notice_if_unsettled(self) -> None:
@@ -294,7 +294,7 @@ class TopicModel(Settings, ABC):
 
         A tweet's result depends on that tweet alone. Unknown words are left out.
         """
-        corpus = self._in_vocabulary(tweets)
+        corpus = self.encode(tweets)
         best = Best(*self._infer(corpus)[:2])
         return self._table(corpus.rows, best, corpus.document_of_row)
 
@@ -306,7 +306,7 @@ class TopicModel(Settings, ABC):
         if tweets is None:
             corpus = self._with_tweets("their topic matrix").sample.corpus
         else:
-            corpus = self._in_vocabulary(tweets)
+            corpus = self.encode(tweets)
         of_row = corpus.document_of_row
         is_in_order = np.array_equal(of_row, np.arange(corpus.n_documents))
         n_rows = corpus.n_documents + (0 if is_in_order else len(of_row))
@@ -324,13 +324,15 @@ class TopicModel(Settings, ABC):
 
     def perplexity(self, tweets: Any) -> float:
         """exp(-log p(words) / tokens) of held-out tweets, over their known words."""
-        corpus = self._in_vocabulary(tweets)
+        corpus = self.encode(tweets)
         if not corpus.n_tokens:
             raise InputError("these tweets hold none of the model's words, so have no perplexity")
         log_likelihoods = self._infer(corpus, likelihood=True)[2]
         return float(np.exp(-log_likelihoods.sum() / corpus.n_tokens))
 
-    def _in_vocabulary(self, tweets: Any) -> Corpus:
+    def encode(self, tweets: Any) -> Corpus:
+        """New tweets as a corpus in this model's vocabulary, to use them several times."""
+        require_polars("labelling new tweets")
         if not isinstance(tweets, Corpus):
             return Corpus.with_vocabulary(tweets, self.vocabulary_, self.tokenizer_)
         ours, theirs = self.tokenizer_, tweets.tokenizer
@@ -339,6 +341,8 @@ class TopicModel(Settings, ABC):
                 f"the corpus splits words differently from the model ({difference}); "
                 "pass the tweets themselves"
             )
+        if tweets.vocabulary == self.vocabulary_:
+            return tweets
         return replace(tweets, **tweets.numbered.renumbered(self.vocabulary_)._asdict())
 
     def _best(self) -> Best:
@@ -375,16 +379,20 @@ class TopicModel(Settings, ABC):
     ) -> pl.DataFrame:
         topics, probabilities = best
         if of_row is not None:
-            topics, probabilities = np.where(of_row < 0, -1, topics[of_row]), probabilities[of_row]
-        found = {"topic": topics.astype(np.int64), "probability": probabilities}
-        table = pl.DataFrame(found).select(pl.when(pl.col("topic") >= 0).then(pl.all()))
-        labels = pl.Series("label", self.labels).gather(table["topic"])
-        return pl.DataFrame([rows["id"], *table, labels])
+            topics = topics[of_row]
+            probabilities = np.where(of_row < 0, np.nan, probabilities[of_row])
+        # No query is run here, so that this also works after a fork.
+        numbers = np.where(np.isnan(probabilities), np.nan, topics.astype(np.float64))
+        topic = pl.Series("topic", numbers, nan_to_null=True).cast(pl.Int64)
+        probability = pl.Series("probability", probabilities, nan_to_null=True)
+        label = pl.Series("label", self.labels).gather(topic)
+        return pl.DataFrame([rows["id"], topic, probability, label])
 
     # Saving and showing.
 
     def save(self, path: PathLike, *, tweets: bool = True, overwrite: bool = False) -> None:
         """Save the model as a folder. With `tweets=False` it holds none of their text."""
+        require_polars("saving a model")
         with new_folder(path, "model", FORMAT_VERSION, overwrite=overwrite) as writer:
             self._best()
             writer.manifest.update(model=self.name, settings=self.settings, names=self.names)

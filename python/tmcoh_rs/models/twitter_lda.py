@@ -74,19 +74,16 @@ class TwitterLDA(TopicModel):
         assert self.topic_words_.background is not None
         return self.topic_words_.background
 
-    def _authors(self) -> pl.Series:
-        """The named authors, in the order of their numbers."""
-        return self.documents_["author"].drop_nulls().unique().sort()
-
     def _sample(self, corpus: Corpus, *, quiet: bool) -> Sample:
-        n_anonymous = corpus.documents["author"].null_count()
+        authors = corpus.documents["author"]
+        n_anonymous = authors.null_count()
         if n_anonymous == corpus.n_documents and not quiet:
             notice("The tweets have no authors, so Twitter-LDA treats them all as one author's.")
         elif n_anonymous and not quiet:
             notice(
-                f"{n_anonymous:,} tweets have no author; Twitter-LDA treats them as one author's."
+                f"Twitter-LDA treats the tweets with no author ({n_anonymous:,}) as one author's."
             )
-        return Sample(corpus, corpus.author_numbers())
+        return Sample(corpus, _author_numbers(authors, authors))
 
     def _run_sampler(self, job: Job, report: Report) -> State:
         return tlda.fit(job, report)
@@ -97,20 +94,24 @@ class TwitterLDA(TopicModel):
         return inference.tlda_fitted(query, fit.sample.groups, fit.author_topics, *drawn)
 
     def _infer_unseen(self, query: Query, corpus: Corpus, *, likelihood: bool) -> _Inferred:
-        known = self._authors()
-        anonymous = len(known)
-        # A stranger has no counts, unless the model never told authors apart.
-        stranger = anonymous + 1 if anonymous else anonymous
-        author = pl.col("author")
-        number = author.replace_strict(known, range(anonymous), default=stranger)
-        numbers = corpus.documents.select(
-            pl.when(author.is_null()).then(anonymous).otherwise(number)
-        )
         n_background, n_tokens = self._background_counts.sum(), self.topic_words_.word_totals.sum()
         chance = (n_background + self.gamma_) / (n_tokens + 2 * self.gamma_)
         return inference.tlda_unseen(
             query,
-            numbers.to_series().cast(pl.UInt32).to_numpy(),
+            _author_numbers(corpus.documents["author"], self.documents_["author"]),
             self._fit.author_topics,
             chance * self.background_word_,
         )
+
+
+def _author_numbers(authors: pl.Series, fitted: pl.Series) -> NDArray[np.uint32]:
+    """The `fitted` authors are numbered in order of name; then come no author, and strangers.
+
+    This runs no polars query, so that a model can be fitted after a fork.
+    """
+    known = sorted(fitted.drop_nulls().unique().to_list())
+    if not known:
+        return np.zeros(len(authors), np.uint32)
+    numbers = authors.cast(pl.Enum(known), strict=False).to_physical().cast(pl.UInt32)
+    others = np.where(authors.is_null().to_numpy(), len(known), len(known) + 1)
+    return np.where(numbers.is_null().to_numpy(), others, numbers.to_numpy()).astype(np.uint32)
