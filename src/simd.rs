@@ -44,6 +44,13 @@ pub fn chosen() -> Result<(&'static str, Level)> {
         })
 }
 
+/// For kernels of eight lanes, which AVX-512 only slows: it tempts the compiler into gathers.
+pub fn at_most_avx2(level: Level) -> Level {
+    #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+    let level = level.as_avx2().map_or(level, Level::Avx2);
+    level
+}
+
 /// Asks for the cache line of `address`, which need not be valid.
 #[inline(always)]
 pub fn prefetch<T>(address: *const T) {

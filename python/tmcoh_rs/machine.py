@@ -1,6 +1,7 @@
 """What this machine lets a job use."""
 
 import os
+from pathlib import Path
 
 from .errors import InputError
 
@@ -23,4 +24,19 @@ def available_memory() -> int:
     """The bytes that a job can take without swapping."""
     import psutil
 
-    return int(psutil.virtual_memory().available)
+    own = psutil.Process().memory_info().rss
+    return int(min([psutil.virtual_memory().available, *(n - own for n in _memory_limits())]))
+
+
+def _memory_limits(root: Path = Path("/")) -> list[int]:
+    """What the control groups of a container or a cluster's job allow this process."""
+    memberships = root / "proc/self/cgroup"
+    limits = []
+    for line in memberships.read_text().splitlines() if memberships.exists() else []:
+        _, controller, group = line.split(":", 2)
+        name = "memory.limit_in_bytes" if controller else "memory.max"
+        for folder in (Path(group), *Path(group).parents):
+            file = root / "sys/fs/cgroup" / controller / folder.relative_to("/") / name
+            if file.exists() and (limit := file.read_text().strip()).isdigit():
+                limits.append(int(limit))
+    return limits

@@ -45,7 +45,9 @@ def check_new_folder(path: PathLike, kind: str, *, overwrite: bool) -> None:
             raise InputError(f"{path} exists and is not a tmcoh {kind}; choose another name")
         if not overwrite:
             raise InputError(f"{path} already holds a {kind}; {_OVERWRITE}")
-        ours = {MANIFEST, *_read_manifest(target).get("parts", ())}
+        manifest = _read_manifest(target)
+        # Additions are names that a result may gain after it is written, such as a run's fits.
+        ours = {MANIFEST, *manifest.get("parts", ()), *manifest.get("additions", ())}
         # File managers leave hidden files behind, which nobody misses.
         if added := sorted(
             n for p in target.iterdir() if (n := p.name) not in ours and n[0] != "."

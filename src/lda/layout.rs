@@ -10,11 +10,12 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use super::NO_TOPIC;
-use super::draw::LANES;
 use crate::control::Control;
 use crate::documents::Documents;
 use crate::error::Result;
 use crate::priors::Histogram;
+
+pub const LANES: usize = 8;
 
 /// In a short pool: the pool's first chunk, its length, and the token's position in it.
 /// In a long pool: the pool's row, 0, and the token's topic.
@@ -34,14 +35,14 @@ pub struct Run {
 
 pub struct DocumentShard {
     k: usize,
+    pub longest_pool: usize,
     pub tokens: Vec<Token>,
     /// For each word shard.
     pub runs: Vec<Vec<Run>>,
     /// The topics of the short pools, each pool padded to whole chunks.
     pub chunks: Vec<[u16; LANES]>,
     /// n_dk of the long pools, each row padded to whole chunks.
-    pub rows: Vec<[u32; LANES]>,
-    pub row_lengths: Vec<u32>,
+    pub rows: Vec<[i32; LANES]>,
     short_lengths: Vec<u16>,
     /// The documents, pool after pool.
     members: Vec<u32>,
@@ -81,7 +82,7 @@ impl DocumentShard {
 
         let mut tokens = vec![Token::default(); end as usize];
         let mut next = starts.clone();
-        let (mut n_chunks, mut row_lengths, mut short_lengths) = (0, Vec::new(), Vec::new());
+        let (mut n_chunks, mut n_rows, mut short_lengths) = (0, 0, Vec::new());
         for pool in pools {
             control.check()?;
             let length = pool_length(documents, pool);
@@ -90,7 +91,7 @@ impl DocumentShard {
             for (position, &word) in words.enumerate() {
                 tokens[next[word as usize] as usize] = match is_long {
                     true => Token {
-                        place: row_lengths.len() as u32,
+                        place: n_rows as u32,
                         length: 0,
                         detail: NO_TOPIC,
                     },
@@ -103,7 +104,7 @@ impl DocumentShard {
                 next[word as usize] += 1;
             }
             if is_long {
-                row_lengths.push(length as u32);
+                n_rows += 1;
             } else {
                 short_lengths.push(length as u16);
                 n_chunks += length.div_ceil(LANES);
@@ -111,11 +112,11 @@ impl DocumentShard {
         }
         Ok(Self {
             k,
+            longest_pool: pools.first().map_or(0, |pool| pool_length(documents, pool)),
             tokens,
             runs,
             chunks: vec![[NO_TOPIC; LANES]; n_chunks],
-            rows: vec![[0; LANES]; row_lengths.len() * k.div_ceil(LANES)],
-            row_lengths,
+            rows: vec![[0; LANES]; n_rows * k.div_ceil(LANES)],
             short_lengths,
             members,
             starts,
@@ -150,7 +151,7 @@ impl DocumentShard {
         let mut histograms = vec![Histogram::default(); self.k];
         for row in self.rows.chunks(self.k.div_ceil(LANES)) {
             for (histogram, &count) in histograms.iter_mut().zip(row.as_flattened()) {
-                histogram.add(count);
+                histogram.add(count as u32);
             }
         }
         let mut counts = vec![0; self.k];

@@ -5,10 +5,11 @@
 //! and a word shard. A sweep has as many rounds as shards, and the blocks of a round share no
 //! document and no word. Only the topic totals are stale within a round, so one shard is exact.
 
-mod draw;
+mod bounds;
 mod kernel;
 mod layout;
-mod tail;
+mod pick;
+mod pools;
 #[cfg(test)]
 mod tests;
 
@@ -22,12 +23,11 @@ use crate::error::Result;
 use crate::priors::{AsymmetricCounts, Histogram, SymmetricCounts};
 use crate::random::Random;
 use crate::workers::with_threads;
-use kernel::Block;
+use kernel::Sampler;
 use layout::Layout;
-use tail::Tail;
 
 /// Pads documents, and marks a token that has not been drawn yet.
-const NO_TOPIC: u16 = (1 << 14) - 1;
+const NO_TOPIC: u16 = u16::MAX;
 const LEARNED_ALPHA_SUM: f64 = 5.0;
 const PAPER_ALPHA_SUM: f64 = 50.0;
 const PAPER_BETA: f64 = 0.01;
@@ -61,8 +61,12 @@ struct Lda<'a> {
     documents: Documents<'a>,
     layout: Layout,
     /// Working space, one for each document shard.
-    tails: Vec<Tail>,
+    samplers: Vec<Sampler>,
     totals: Vec<u32>,
+    priors: Priors,
+}
+
+struct Priors {
     alpha: Vec<f64>,
     beta: f64,
 }
@@ -84,17 +88,22 @@ impl<'a> Lda<'a> {
             settings,
             documents,
             layout: Layout::new(documents, groups, k, settings.shards, control)?,
-            tails: (0..settings.shards).map(|_| Tail::new(k)).collect(),
+            samplers: (0..settings.shards).map(|_| Sampler::new(k)).collect(),
             totals: vec![0; k],
-            alpha: vec![settings.alpha.unwrap_or(alpha_sum / k as f64); k],
-            beta: settings.beta.unwrap_or(knob("BETA", PAPER_BETA)),
+            priors: Priors {
+                alpha: vec![settings.alpha.unwrap_or(alpha_sum / k as f64); k],
+                beta: settings.beta.unwrap_or(knob("BETA", PAPER_BETA)),
+            },
         };
         if let Some(state) = start {
-            lda.alpha.clone_from(&state.alpha);
-            lda.beta = state.beta;
+            lda.priors.alpha.clone_from(&state.alpha);
+            lda.priors.beta = state.beta;
             lda.assign(&state.assignments, control)?;
         } else if knob("ONLINE", 0.0) > 0.0 {
+            let beta = lda.priors.beta;
+            lda.priors.beta = knob("ONLINE", 0.0);
             lda.sweep(0, control)?;
+            lda.priors.beta = beta;
         } else {
             let mut random = Random::stream(settings.seed, 0, 0);
             let topics: Vec<i16> = (documents.words().iter())
@@ -142,39 +151,34 @@ fn knob(name: &str, default: f64) -> f64 {
 impl Chain for Lda<'_> {
     fn sweep(&mut self, number: u32, control: &Control) -> Result<()> {
         let shards = self.settings.shards;
-        let mut streams: Vec<_> = (0..shards as u32)
-            .map(|shard| Random::stream(self.settings.seed, number, shard))
-            .collect();
+        for (shard, sampler) in (0..).zip(&mut self.samplers) {
+            sampler.random = Random::stream(self.settings.seed, number, shard);
+        }
+        let (level, n_words) = (self.settings.level, self.documents.n_words());
         for round in 0..shards {
             let (wrapped, first) = self.layout.word_shards.split_at_mut(round);
             let blocks = (
+                &mut self.samplers,
                 &mut self.layout.document_shards,
                 first.par_iter_mut().chain(wrapped),
-                &mut self.tails,
-                &mut streams,
             );
-            blocks.into_par_iter().with_max_len(1).try_for_each(
-                |(documents, words, tail, random)| {
-                    tail.start(
+            (blocks.into_par_iter().with_max_len(1)).try_for_each(
+                |(sampler, documents, words)| {
+                    sampler.bounds.start(
                         &self.totals,
-                        &self.alpha,
-                        self.beta,
-                        self.documents.n_words(),
+                        &self.priors,
+                        n_words,
+                        documents.longest_pool,
                     );
-                    let block = Block {
-                        documents,
-                        words,
-                        tail,
-                        random,
-                    };
-                    block.sweep(self.settings.level, control)
+                    match number {
+                        0 => sampler.sweep::<true>(level, documents, words, control),
+                        _ => sampler.sweep::<false>(level, documents, words, control),
+                    }
                 },
             )?;
             for (topic, total) in self.totals.iter_mut().enumerate() {
-                let changes = self
-                    .tails
-                    .iter()
-                    .map(|t| t.totals[topic].wrapping_sub(*total));
+                let changes =
+                    (self.samplers.iter()).map(|s| s.bounds.total(topic).wrapping_sub(*total));
                 *total = changes.fold(*total, u32::wrapping_add);
             }
         }
@@ -185,13 +189,14 @@ impl Chain for Lda<'_> {
         let (of_documents, of_words) = self.counts();
         if self.settings.learned && learn_after.is_some_and(|s| s as f64 >= knob("BURN", 0.0)) {
             if self.settings.alpha.is_none() {
-                of_documents.learn(&mut self.alpha);
+                of_documents.learn(&mut self.priors.alpha);
             }
             if self.settings.beta.is_none() {
-                self.beta = of_words.learn(self.beta);
+                self.priors.beta = of_words.learn(self.priors.beta);
             }
         }
-        (of_documents.log_likelihood(&self.alpha) + of_words.log_likelihood(self.beta))
+        (of_documents.log_likelihood(&self.priors.alpha)
+            + of_words.log_likelihood(self.priors.beta))
             / self.documents.words().len() as f64
     }
 
@@ -200,8 +205,8 @@ impl Chain for Lda<'_> {
             sweeps,
             assignments: self.layout.assignments(self.documents),
             document_topics: Vec::new(),
-            alpha: self.alpha,
-            beta: self.beta,
+            alpha: self.priors.alpha,
+            beta: self.priors.beta,
             background_beta: 1.0,
             gamma: 1.0,
             trace,
