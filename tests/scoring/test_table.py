@@ -16,6 +16,7 @@ from hypothesis import strategies as st
 
 import tmcoh_rs as tm
 from tmcoh_rs import InputError, PmiTable
+from tmcoh_rs.scoring import counting
 
 DOCS = [["tax", "cut", "tax"], ["tax", "cut", "vote"], ["tax", "storm"], ["storm"], [], ["rare"]]
 
@@ -96,10 +97,11 @@ def test_every_kind_of_source_gives_the_same_table(planted, table, tmp_path):
         assert PmiTable.build(source, 3).fingerprint == table.fingerprint
 
 
-def test_a_background_larger_than_the_memory_gives_the_same_table(tmp_path):
+def test_a_background_larger_than_the_memory_gives_the_same_table(tmp_path, monkeypatch):
     tweets = tm.planted_tweets(40_000, 1500, seed=1)
     whole = PmiTable.build(tweets, 2, threads=1)
-    spilled = PmiTable.build(tweets.iter_slices(9000), 2, memory_mb=1, out=tmp_path / "bg")
+    monkeypatch.setattr(counting, "PART_ROWS", 4000)
+    spilled = PmiTable.build(tweets.iter_slices(2500), 2, memory_mb=1, out=tmp_path / "bg")
     assert spilled.fingerprint == whole.fingerprint
     assert sorted(p.name for p in tmp_path.rglob("*")) == ["bg", "counts.bin", "manifest.json"]
 

@@ -5,7 +5,7 @@ import tempfile
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -22,6 +22,12 @@ from ..readers import as_tweets, stream_tweets
 from ..text import Tokenizer
 
 PART_ROWS = 200_000
+PART_BYTES = 64 << 20
+
+
+class Counted(NamedTuple):
+    counts: cooccurrence.Table
+    tokenizer: Tokenizer | None
 
 
 @dataclass(frozen=True)
@@ -32,6 +38,7 @@ class Counting:
     min_terms: int
     memory_mb: int
     threads: int | None
+    reading: dict[str, Any]
 
     def __post_init__(self) -> None:
         whole_number("min_df", self.min_df, 1, 2**32 - 1)
@@ -39,56 +46,67 @@ class Counting:
         whole_number("memory_mb", self.memory_mb, 1, 2**24)
         thread_count(self.threads)
 
-    def count(self, parts: Iterable[Numbered], file: Path | None) -> cooccurrence.Table:
-        """The counts of `parts`, in `file` or else in a temporary file."""
+    def count(self, source: Any, tokenizer: Tokenizer | None, file: Path | None) -> Counted:
+        """Count numbered tokens, or else tweets, into `file` or a temporary file."""
         scratch = file.parent if file else tempfile.gettempdir()
         counter = cooccurrence.Counter(
             self.min_df, self.min_terms, self.memory_mb << 20, scratch, thread_count(self.threads)
         )
-        for part in parts:
-            counter.add(*part)
+        if isinstance(source, Numbered):
+            counter.add(*source)
+        else:
+            tokenizer = tokenizer or Tokenizer()
+            with progress.task("Reading the background", 1) as report:
+                for part in _original_tweets(source, self.reading, report):
+                    # The first part settles the main language.
+                    tokenizer = tokenizer.adapted_to(part.head(PART_ROWS))
+                    counter.add(*tokenizer.encode(part, threads=self.threads))
         with progress.task("Counting pairs", cooccurrence.STEPS) as report:
-            return counter.finish(file, report)
-
-
-def tokens_of(corpus: Corpus) -> Numbered:
-    return Numbered(corpus.vocabulary, corpus.words, corpus.offsets)
+            return Counted(counter.finish(file, report), tokenizer)
 
 
 def without_retweets(corpus: Corpus) -> Numbered:
     """The documents that some row holds as an original."""
     is_original = corpus.rows.select(~is_retweet()).to_series().to_numpy()
     if is_original.all():
-        return tokens_of(corpus)
-    return tokens_of(corpus).take(np.unique(corpus.document_of_row[is_original]))
+        return corpus.numbered
+    return corpus.numbered.take(np.unique(corpus.document_of_row[is_original]))
 
 
-def original_tweets(source: Any, reading: dict[str, Any]) -> Iterator[pl.DataFrame]:
-    """The tweets of files, of a table or of an iterator of tables, without their retweets."""
-    if _names_files(source):
-        tables: Iterable[pl.DataFrame] = stream_tweets(source, **reading)
-    elif isinstance(source, Iterator):
-        tables = (as_tweets(table, **reading) for table in source)
-    else:
-        tables = [as_tweets(source, **reading)]
-    n_tweets = n_originals = 0
-    for table in tables:
-        for part in table.iter_slices(PART_ROWS):
-            originals = part.filter(~is_retweet())
-            n_tweets += part.height
-            n_originals += originals.height
-            if originals.height:
-                yield originals
+def _original_tweets(
+    source: Any, reading: dict[str, Any], report: progress.Report
+) -> Iterator[pl.DataFrame]:
+    """The texts and languages of all but the retweets, with small tables joined up."""
+    waiting = pl.DataFrame(schema={"text": pl.String, "lang": pl.String})
+    n_tweets = n_originals = waiting_bytes = 0
+    for table in _tables(source, reading, report):
+        originals = table.select(pl.col("text", "lang").filter(~is_retweet()))
+        n_tweets += table.height
+        n_originals += originals.height
+        waiting = waiting.vstack(originals)
+        waiting_bytes += int(originals["text"].str.len_bytes().sum())
+        if waiting.height >= PART_ROWS or waiting_bytes >= PART_BYTES:
+            yield from waiting.iter_slices(2 * PART_ROWS)
+            waiting, waiting_bytes = waiting.clear(), 0
     if not n_originals:
         holds = f"only retweets ({n_tweets:,}), which are left out" if n_tweets else "no tweets"
         raise InputError(f"the background holds {holds}; give original tweets")
+    if waiting.height:
+        yield waiting
 
 
-def tokenized(
-    tweets: Iterable[pl.DataFrame], tokenizer: Tokenizer, threads: int | None
-) -> Iterator[Numbered]:
-    for part in tweets:
-        yield Numbered(*tokenizer.encode(part, threads=threads))
+def _tables(
+    source: Any, reading: dict[str, Any], report: progress.Report
+) -> Iterator[pl.DataFrame]:
+    if _names_files(source):
+        yield from stream_tweets(source, report=report, **reading)
+    elif isinstance(source, Iterator):
+        yield from (as_tweets(table, **reading) for table in source)
+    else:
+        tweets = as_tweets(source, **reading)
+        for start in range(0, tweets.height, PART_ROWS):
+            report(start / tweets.height)
+            yield tweets.slice(start, PART_ROWS)
 
 
 def _names_files(source: Any) -> bool:

@@ -15,7 +15,7 @@ from ..corpus.numbered import Numbered
 from ..errors import InputError
 from ..storage import Folder, PathLike, check_new_folder, new_folder
 from ..text import Tokenizer
-from .counting import Counting, original_tweets, tokenized, tokens_of, without_retweets
+from .counting import Counted, Counting, without_retweets
 from .metrics import PairCounts, pmi
 
 KIND = "PMI table"
@@ -75,29 +75,22 @@ class PmiTable:
                 or else in the temporary folder. It has no effect on the counts.
             reading: The options of `read_tweets`.
         """
-        counting = Counting(min_df, min_terms, memory_mb, threads)
-        if out is not None:
-            check_new_folder(out, KIND, overwrite=overwrite)
-        parts: Iterable[Numbered]
+        counting = Counting(min_df, min_terms, memory_mb, threads, reading)
         if isinstance(source, Corpus):
             if given := [*reading, *(["tokenizer"] if tokenizer else [])]:
                 raise InputError(f"a Corpus is already split into words; leave out {given[0]}")
-            tokenizer, parts = source.tokenizer, [without_retweets(source)]
-        else:
-            tweets = original_tweets(source, reading)
-            first = next(tweets)
-            tokenizer = (tokenizer or Tokenizer()).adapted_to(first)
-            parts = tokenized(chain([first], tweets), tokenizer, threads)
+            source, tokenizer = without_retweets(source), source.tokenizer
         settings = {"min_df": int(min_df), "min_terms": int(min_terms), "own_reference": False}
         if out is None:
-            return cls(counting.count(parts, None), tokenizer, settings)
-        _store(out, overwrite, tokenizer, settings, lambda file: counting.count(parts, file))
+            return cls(*counting.count(source, tokenizer, None), settings)
+        _store(out, overwrite, settings, lambda file: counting.count(source, tokenizer, file))
         return cls.open(out)
 
     @classmethod
     def _of_own_corpus(cls, corpus: Corpus, threads: int | None) -> Self:
-        counts = Counting(1, 1, MEMORY_MB, threads).count([tokens_of(corpus.originals())], None)
-        return cls(counts, corpus.tokenizer, {"min_df": 1, "min_terms": 1, "own_reference": True})
+        counting = Counting(1, 1, MEMORY_MB, threads, {})
+        counted = counting.count(corpus.originals().numbered, corpus.tokenizer, None)
+        return cls(*counted, {"min_df": 1, "min_terms": 1, "own_reference": True})
 
     @classmethod
     def open(cls, path: PathLike) -> Self:
@@ -114,11 +107,11 @@ class PmiTable:
         return cls(counts, tokenizer, folder.manifest["settings"], folder.path.resolve())
 
     def save(self, path: PathLike, *, overwrite: bool = False) -> None:
-        def copy(file: Path) -> cooccurrence.Table:
+        def copy(file: Path) -> Counted:
             self._counts.copy_to(file)
-            return self._counts
+            return Counted(self._counts, self.tokenizer)
 
-        _store(path, overwrite, self.tokenizer, self.settings, copy)
+        _store(path, overwrite, self.settings, copy)
         self.path = Path(path).resolve()
 
     def verify(self) -> None:
@@ -186,8 +179,8 @@ class PmiTable:
         if tokenizer and self.tokenizer and (difference := tokenizer.difference(self.tokenizer)):
             raise InputError(
                 f"the tweets and the background {self.path or 'table'} are split into words "
-                f"differently ({difference}); build the table with the same word options "
-                "(tokenizer=corpus.tokenizer in Python)"
+                f"differently ({difference}); give both the same word options "
+                "(--tokenizer PATH takes them from a model or table; tokenizer= in Python)"
             )
 
     def __contains__(self, word: object) -> bool:
@@ -208,12 +201,11 @@ class PmiTable:
 def _store(
     path: PathLike,
     overwrite: bool,
-    tokenizer: Tokenizer | None,
     settings: dict[str, Any],
-    write_counts: Callable[[Path], cooccurrence.Table],
+    write_counts: Callable[[Path], Counted],
 ) -> None:
     with new_folder(path, KIND, FORMAT_VERSION, overwrite=overwrite) as writer:
-        counts = write_counts(writer.path / COUNTS)
+        counts, tokenizer = write_counts(writer.path / COUNTS)
         writer.manifest |= {
             "n_documents": counts.n_documents,
             "n_words": counts.n_words,
