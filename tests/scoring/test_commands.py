@@ -1,4 +1,3 @@
-import io
 import json
 import os
 import signal
@@ -11,7 +10,6 @@ import pytest
 
 import tmcoh_rs as tm
 from commands import tmcoh
-from tmcoh_rs.tables import csv_text
 
 
 @pytest.fixture
@@ -38,7 +36,10 @@ def test_score_ranks_topics(folder):
     arguments = ("score", "topics.txt", "--background", "bg", "--metric", "npmi")
     rows = json.loads(tmcoh(*arguments, "--format", "json").stdout)
     expected = tm.coherence(tm.read_topics("topics.txt"), tm.PmiTable.open("bg"), "npmi")
-    assert [(r["topic"], r["rank"], r["missing"]) for r in rows] == [(1, 1, []), (0, 2, ["unheard"])]
+    assert [(r["topic"], r["rank"], r["missing"]) for r in rows] == [
+        (1, 1, []),
+        (0, 2, ["unheard"]),
+    ]
     assert [r["coherence"] for r in rows] == pytest.approx(expected["coherence"].to_list()[::-1])
     printed = tmcoh(*arguments).stdout
     assert "NPMI against a background of 720 tweets" in printed

@@ -1,7 +1,6 @@
 """The table of how many background tweets hold each word and each pair of words."""
 
-from collections.abc import Callable, Iterable, Sequence
-from itertools import chain
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, Self
 
@@ -11,9 +10,8 @@ from numpy.typing import NDArray
 from .. import progress
 from .._core import cooccurrence
 from ..corpus import Corpus
-from ..corpus.numbered import Numbered
 from ..errors import InputError
-from ..storage import Folder, PathLike, check_new_folder, new_folder
+from ..storage import Folder, PathLike, new_folder
 from ..text import Tokenizer
 from .counting import Counted, Counting, without_retweets
 from .metrics import PairCounts, pmi
