@@ -17,11 +17,15 @@ if TYPE_CHECKING:
     from .readers import inspect_tweets as inspect_tweets
     from .readers import read_tweets as read_tweets
     from .readers import stream_tweets as stream_tweets
+    from .reports import report as report
     from .scoring import PmiTable as PmiTable
     from .scoring import coherence as coherence
     from .scoring import coherence_at as coherence_at
     from .scoring import read_topics as read_topics
     from .scoring import topic_diversity as topic_diversity
+    from .sweeps import estimate_sweep as estimate_sweep
+    from .sweeps import open_run as open_run
+    from .sweeps import sweep as sweep
     from .synthetic import planted_tweets as planted_tweets
     from .synthetic import planted_words as planted_words
     from .tables import write_table as write_table
@@ -55,6 +59,7 @@ else:
         "planted_words": "synthetic",
         "sweep": "sweeps",
         "open_run": "sweeps",
+        "estimate_sweep": "sweeps",
         "report": "reports",
         "topic_map": "maps",
         "make_study": "studies",

@@ -1,0 +1,54 @@
+"""`tmcoh demo`."""
+
+import tempfile
+from pathlib import Path
+
+import click
+
+from .printing import print_frame
+from .report import print_run
+
+_PLANTED = 12
+_KS = (6, 9, 12, 15, 18, 24)
+_WANTED = 10
+
+
+@click.command("demo")
+@click.option(
+    "--out",
+    metavar="DIR",
+    help="A folder for the tweets, the background and the run.  [default: a temporary one]",
+)
+@click.option("--overwrite", is_flag=True, help="Replace an earlier demo in DIR.")
+def command(out: str | None, overwrite: bool) -> None:
+    """Sweep invented tweets with all three models. Nothing is downloaded."""
+    from ..corpus import Corpus
+    from ..errors import notice
+    from ..scoring import PmiTable
+    from ..scoring.table import KIND as TABLE
+    from ..storage import check_new_file, check_new_folder
+    from ..sweeps import sweep
+    from ..sweeps.folder import KIND as RUN
+    from ..sweeps.recommendation import MODEL_NAMES
+    from ..synthetic import planted_tweets
+    from ..tables import write_table
+
+    folder = Path(out or tempfile.mkdtemp(prefix="tmcoh-demo-"))
+    check_new_file(folder / "tweets.csv", overwrite=overwrite)
+    check_new_folder(folder / "bg", TABLE, overwrite=overwrite)
+    check_new_folder(folder / "run", RUN, overwrite=overwrite)
+
+    tweets = planted_tweets(5000, _PLANTED, seed=1)
+    notice(f"Invented {tweets.height:,} tweets on {_PLANTED} subjects, in {folder / 'tweets.csv'}.")
+    write_table(tweets, folder / "tweets.csv", overwrite=overwrite)
+    others = planted_tweets(20_000, _PLANTED, seed=2)
+    table = PmiTable.build(others, out=folder / "bg", overwrite=overwrite)
+    corpus = Corpus.from_tweets(tweets)
+    run = sweep(corpus, table, k=_KS, repeats=2, n=_WANTED, out=folder / "run", overwrite=overwrite)
+
+    for model, name in MODEL_NAMES.items():
+        topics = run.topics(model, _PLANTED).head(5)
+        shown = topics.select("rank", "topic", "coherence", "share", "words")
+        print_frame(shown, title=f"{name}, K = {_PLANTED}: the five most coherent topics")
+        click.echo()
+    print_run(run, _WANTED)

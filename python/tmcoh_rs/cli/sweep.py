@@ -1,0 +1,99 @@
+"""`tmcoh sweep`."""
+
+from typing import Any
+
+import click
+
+from . import options
+from . import reading as reading_options
+from .fitting import MODEL_OPTIONS
+from .report import metric_option, n_option, print_run
+from .words import corpus_options, load_corpus
+
+
+@click.command("sweep")
+@reading_options.files
+@click.option("--out", required=True, metavar="DIR", help="The run's folder.")
+@options.background
+@options.bundle(
+    "grid",
+    models=click.option(
+        "--models", metavar="NAMES", help="The models to compare.  [default: lda,plda,tlda]"
+    ),
+    k=click.option(
+        "-k",
+        metavar="VALUES",
+        help="Numbers of topics: a list such as 20,50,100, or FIRST:LAST:STEP with both ends "
+        "included.  [default: 10:100:2]",
+    ),
+    repeats=click.option("--repeats", type=int, help="Fits of each model and K.  [default: 5]"),
+    **{name: option for name, option in MODEL_OPTIONS.items() if name != "shards"},
+    shards=click.option(
+        "--shards",
+        type=int,
+        help="Pieces of each fit, for cores that outnumber the fits. It changes the result.  "
+        "[default: 1]",
+    ),
+    memory=click.option(
+        "--memory",
+        type=float,
+        metavar="GB",
+        help="The memory that running fits may use.  [default: most of what is free]",
+    ),
+)
+@metric_option("pmi")
+@n_option
+@click.option("--scheduler", metavar="ADDRESS", help="Run the fits on this dask scheduler.")
+@click.option("--part", metavar="I/N", help="Make only the I-th of N shares of the grid, from 1.")
+@click.option("--estimate", is_flag=True, help="Print the time and memory needed, and stop.")
+@click.option("--overwrite", is_flag=True, help="Replace the run in DIR instead of carrying it on.")
+@corpus_options
+@reading_options.options
+def command(
+    files: tuple[str, ...],
+    out: str,
+    background: str | None,
+    grid: dict[str, Any],
+    metric: str,
+    n: int,
+    scheduler: str | None,
+    part: str | None,
+    estimate: bool,
+    overwrite: bool,
+    words: dict[str, Any],
+    reading: dict[str, Any],
+) -> None:
+    """Fit each model at many K, and say which to use.
+
+    Writes DIR/scores.csv and DIR/report.html. Each fit is stored as it finishes: the same command
+    carries on a run that was stopped, and a larger grid extends it.
+    """
+    from ..scoring import PmiTable
+    from ..sweeps import estimate_sweep, sweep
+    from ..sweeps.grid import parse_k
+
+    # Mistakes that are quick to find come before the reading.
+    if "k" in grid:
+        grid["k"] = parse_k(grid["k"])
+    table = PmiTable.open(background) if background else None
+    corpus = load_corpus(files, reading, words, grid.get("threads"))
+    if estimate:
+        click.echo(estimate_sweep(corpus, **grid))
+        return
+    run = sweep(
+        corpus,
+        table,
+        out=out,
+        metric=metric,
+        n=n,
+        client=scheduler,
+        part=part,
+        overwrite=overwrite,
+        **grid,
+    )
+    print_run(run, n)
+    if run.failures:
+        raise click.ClickException(
+            f"{len(run.failures):,} of the fits failed, and the others are stored; "
+            "the same command tries them again"
+        )

@@ -1,0 +1,57 @@
+"""Writing a run's scores, figures and page."""
+
+from pathlib import Path
+
+from ..pictures import chart_svg, svg_to_png
+from ..storage import PathLike, check_new_file, new_file
+from ..sweeps import Run, open_run
+from ..sweeps.folder import FIGURES, REPORT, SCORES
+from ..sweeps.run import DEFAULT_N, checked_n
+from ..tables import csv_text
+from .figures import Figure, make_figures
+from .page import report_page
+
+
+def report(
+    run: Run | PathLike, out: PathLike | None = None, *, n: int = DEFAULT_N, overwrite: bool = False
+) -> Path:
+    """Write `report.html`, `scores.csv` and `figures/` for a run, finished or not.
+
+    Args:
+        run: A run or its folder.
+        out: Another folder to write to, which leaves the run as it is. Without it, a run that
+            `rescore` gave becomes the way that the stored run is scored.
+        n: How many coherent topics the recommendation is for.
+        overwrite: Replace an earlier report in `out`.
+
+    Returns:
+        The path of the page.
+    """
+    n = checked_n(n)
+    if not isinstance(run, Run):
+        run = open_run(run)
+    folder = run.path if out is None else Path(out)
+    for name in (REPORT, SCORES):
+        check_new_file(folder / name, overwrite=overwrite or out is None)
+    scores = csv_text(run.scores)
+    if out is None:
+        run.scorer.store()
+    _write(folder / SCORES, scores.encode())
+    figures = make_figures(run, n) if run.fits else {}
+    files = {name: _files(figure) for name, figure in figures.items()}
+    page = report_page(run, n, files)
+    for name, versions in files.items():
+        for ending, content in versions.items():
+            _write(folder / FIGURES / f"{name}.{ending}", content)
+    _write(folder / REPORT, page.encode(errors="replace"))
+    return folder / REPORT
+
+
+def _files(figure: Figure) -> dict[str, bytes]:
+    svg = chart_svg(figure.chart)
+    return {"svg": svg.encode(), "png": svg_to_png(svg), "csv": csv_text(figure.data).encode()}
+
+
+def _write(path: Path, content: bytes) -> None:
+    with new_file(path, overwrite=True) as draft:
+        draft.write_bytes(content)

@@ -1,0 +1,98 @@
+"""Running fits on the workers of a dask.distributed cluster."""
+
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from .._core import chain
+from ..errors import InputError, import_extra
+from ..machine import available_memory
+from .crew import Crew, Outcomes
+from .grid import FitKey
+from .job import Job
+
+distributed = import_extra("distributed", "cluster")
+
+CONNECT_SECONDS = 30
+# Dask pauses a worker that has used 80% of its limit, and the corpus takes some too.
+_USABLE_MEMORY = 0.6
+
+
+class Delivery(distributed.WorkerPlugin):  # type: ignore[misc, name-defined]
+    """Takes the corpus to each worker once, including those that join or restart later."""
+
+    def __init__(self, job: Job) -> None:
+        self.job = job
+        self.sampler_version = chain.SAMPLER_VERSION
+
+    def setup(self, worker: Any) -> None:
+        limit = worker.memory_manager.memory_limit
+        self.crew = Crew(self.job, limit * _USABLE_MEMORY if limit else available_memory())
+
+    def teardown(self, worker: Any) -> None:
+        self.crew.stop()
+
+
+@contextmanager
+def connected(client: Any) -> Iterator[Any]:
+    """`client` itself, or for the block's duration a client of the scheduler at that address."""
+    if not isinstance(client, str):
+        yield client
+        return
+    try:
+        own = distributed.Client(client, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"cannot reach a dask scheduler at {client} ({error}); start one with "
+            "`dask scheduler`, and give its address, such as tcp://HOST:8786"
+        ) from error
+    with own:
+        yield own
+
+
+def cluster_threads(client: Any) -> int:
+    return int(sum(client.nthreads().values()))
+
+
+def run_on_cluster(job: Job, fits: list[FitKey], client: Any) -> Outcomes:
+    """Make `fits`, in that order, on the cluster. Dask moves a lost worker's fits to others."""
+    name = f"tmcoh-{uuid.uuid4().hex}"
+    waiting = {}
+    try:
+        _deliver(client, job, name)
+        for place, fit in enumerate(fits):
+            key = f"{name}-{fit.name}"
+            waiting[client.submit(_make, name, fit.name, key=key, priority=-place)] = fit
+        for future in distributed.as_completed(list(waiting), loop=client.loop):
+            fit = waiting.pop(future)
+            try:
+                outcome = future.result()
+            except Exception as error:
+                outcome = error
+            future.release()
+            yield fit, outcome
+    finally:
+        # The scheduler may be gone, or the delivery may never have been registered.
+        with suppress(Exception):
+            client.cancel(list(waiting))
+            client.unregister_worker_plugin(name)
+
+
+def _deliver(client: Any, job: Job, name: str) -> None:
+    try:
+        client.register_plugin(Delivery(job), name=name)
+    except ImportError as error:
+        raise InputError(f"install this version of tmcoh-rs on every worker: {error}") from error
+
+
+def _make(delivery_name: str, fit_name: str) -> bytes:
+    delivery: Delivery = distributed.get_worker().plugins[delivery_name]
+    if delivery.sampler_version != chain.SAMPLER_VERSION:
+        raise InputError(
+            f"a worker has sampler version {chain.SAMPLER_VERSION}, and the sweep has "
+            f"{delivery.sampler_version}; install the same tmcoh-rs on every worker"
+        )
+    fit = FitKey.named(fit_name)
+    assert fit is not None
+    return delivery.crew.make(fit)

@@ -1,0 +1,41 @@
+"""Topics that are about the same thing: those that share half of their top words."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from itertools import chain
+
+Words = Sequence[str]
+
+
+class _Index:
+    def __init__(self, topics: Iterable[tuple[int, Words]] = ()) -> None:
+        self._holders: defaultdict[str, list[int]] = defaultdict(list)
+        for topic, words in topics:
+            self.add(topic, words)
+
+    def add(self, topic: int, words: Words) -> None:
+        for word in words:
+            self._holders[word].append(topic)
+
+    def alike(self, words: Words) -> int | None:
+        """The topic that has the most of `words`, if that is half of them or more."""
+        shared = Counter(chain.from_iterable(self._holders[word] for word in words))
+        best = shared.most_common(1)
+        return best[0][0] if best and 2 * best[0][1] >= len(words) else None
+
+
+def duplicate_of(best_first: Iterable[tuple[int, Words]]) -> list[int | None]:
+    """For each numbered topic, the better one that it is like; None if it is distinct."""
+    distinct = _Index()
+    twins = []
+    for topic, words in best_first:
+        twins.append(distinct.alike(words))
+        if twins[-1] is None:
+            distinct.add(topic, words)
+    return twins
+
+
+def recurrence(topics: Sequence[Words], repeats: Iterable[Sequence[Words]]) -> list[int]:
+    """For each of `topics`, how many of `repeats` have a topic like it."""
+    indexes = [_Index(enumerate(repeat)) for repeat in repeats]
+    return [sum(index.alike(words) is not None for index in indexes) for words in topics]

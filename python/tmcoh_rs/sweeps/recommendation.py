@@ -1,0 +1,177 @@
+"""Which model and K to use: the smallest K that gives n coherent topics."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+import polars as pl
+
+from ..models import MODELS
+from ..scoring.scores import LOW_COVERAGE
+from .grid import FitKey
+from .measures import SETTING
+
+MODEL_NAMES = {name: model.title for name, model in MODELS.items()}
+
+TOLERANCE = 0.05
+"""Scores count as level within this share of the best score's lead over the baseline."""
+REACH = 1.25
+"""A curve is seen to level off only if the sweep goes on to this multiple of K."""
+_FEWEST_BEYOND_CHANCE = 4
+
+Status = Literal["recommended", "rising", "too few", "baseline", "coverage", "unfinished"]
+
+
+@dataclass(frozen=True)
+class Recommendation:
+    """The answer of a sweep.
+
+    Attributes:
+        status: "recommended", or why nothing is: the curve is still "rising"; "too few" topics
+            are good; none clears the "baseline"; low "coverage"; the run is "unfinished".
+        reason: The grounds, and what to do next, in words.
+        n: How many coherent topics were asked for.
+        best: The best fit of the recommended setting, or of the most promising one so far.
+    """
+
+    status: Status
+    reason: str
+    n: int
+    best: FitKey | None = None
+
+    @property
+    def model(self) -> str | None:
+        """The recommended model's name, if there is one."""
+        return self.best.model if self.best and self.status == "recommended" else None
+
+    @property
+    def k(self) -> int | None:
+        """The recommended K, if there is one."""
+        return self.best.k if self.best and self.status == "recommended" else None
+
+    @property
+    def headline(self) -> str:
+        if self.model:
+            return f"Use {MODEL_NAMES[self.model]} with K = {self.k}"
+        return f"No recommendation: {self.obstacle}"
+
+    @property
+    def obstacle(self) -> str | None:
+        """Why nothing is recommended, in a few words."""
+        return _OBSTACLES[self.status].format(n=self.n) if self.model is None else None
+
+    def __str__(self) -> str:
+        return f"{self.headline}. {self.reason}"
+
+
+_OBSTACLES = {
+    "rising": "coherence has not levelled off",
+    "too few": "no setting gives {n} distinct coherent topics",
+    "baseline": "the topics do not clear the shuffled baseline",
+    "coverage": "the background covers too few of the topics' word pairs",
+    "unfinished": "the shuffled baseline has not been fitted yet",
+}
+
+
+def by_setting(fits: pl.DataFrame) -> pl.DataFrame:
+    """The mean over repeats of `measures.distinct_scores`, and each setting's best repeat."""
+    return fits.group_by(SETTING, maintain_order=True).agg(
+        pl.when(pl.col("score").is_not_null().all()).then(pl.col("score").mean()),
+        pl.col("coverage", "share", "baseline", "bar", "beating").mean(),
+        best_repeat=pl.col("repeat")
+        .sort_by("score", "beating", descending=True, nulls_last=True, maintain_order=True)
+        .first(),
+        repeats=pl.len(),
+    )
+
+
+def recommend(settings: pl.DataFrame, n: int) -> Recommendation:
+    """Choose among the rows of `by_setting`."""
+    judged = settings.drop_nulls("bar")
+    if judged.is_empty():
+        return Recommendation("unfinished", "Run the same sweep command to carry on.", n)
+    covered = judged.filter(pl.col("coverage") >= LOW_COVERAGE)
+    if covered.is_empty():
+        return Recommendation(
+            "coverage",
+            f"At best {_top(judged, 'coverage')['coverage']:.0%} of the top topics' pairs occur "
+            "in it, so their scores say little. Score the run against a larger background, in "
+            "the language and from the period of these tweets.",
+            n,
+        )
+    eligible = covered.filter(pl.col("beating") >= n).drop_nulls("score")
+    if eligible.is_empty():
+        return _too_few(covered, n)
+
+    leader = _top(eligible, "score")
+    margin = TOLERANCE * (leader["score"] - leader["baseline"])
+    near_best = eligible.filter(pl.col("score") >= leader["score"] - margin)
+    for row in near_best.sort("k", "score", descending=[False, True]).iter_rows(named=True):
+        if _is_level_from(settings.filter(model=row["model"]), row["k"], margin):
+            return _recommended(row, leader, n)
+    largest = _top(settings.filter(model=leader["model"]), "k")["k"]
+    return Recommendation(
+        "rising",
+        f"The best so far is {_name(leader)}, where the top {n} distinct topics score "
+        f"{leader['score']:.2f} against {leader['baseline']:.2f} for shuffled tokens and hold "
+        f"{leader['share']:.0%} of the tweets. Extend the sweep beyond K = {largest}, to "
+        f"{2 * largest} or so, to see where the curve levels off.",
+        n,
+        best_fit(leader),
+    )
+
+
+def _is_level_from(curve: pl.DataFrame, k: int, margin: float) -> bool:
+    """Whether, from `k` on, doubling K gains less than `margin`."""
+    tail = curve.filter(pl.col("k") >= k).drop_nulls("score")
+    ks = tail["k"].to_numpy()
+    return bool(ks.max() >= REACH * k and np.polyfit(np.log2(ks), tail["score"], 1)[0] <= margin)
+
+
+def _recommended(row: dict[str, Any], leader: dict[str, Any], n: int) -> Recommendation:
+    standing = "the best of the sweep"
+    if row != leader:
+        standing = f"close to the best of the sweep ({leader['score']:.2f}, {_name(leader)})"
+    return Recommendation(
+        "recommended",
+        f"This is the smallest K at which the coherence of the top {n} distinct topics levels "
+        f"off: they score {row['score']:.2f}, {standing}, against {row['baseline']:.2f} for "
+        f"shuffled tokens, and {int(row['beating'])} distinct topics beat that baseline.",
+        n,
+        best_fit(row),
+    )
+
+
+def _too_few(covered: pl.DataFrame, n: int) -> Recommendation:
+    most = _top(covered, "beating")
+    count = int(most["beating"])
+    # By chance a fit to noise has a topic or two above the best of another such fit.
+    if count < min(n, most["k"], _FEWEST_BEYOND_CHANCE):
+        return Recommendation(
+            "baseline",
+            "Fits to the same tokens dealt out at random give topics about as coherent, so a "
+            "rising curve here is no sign of structure. More tweets or a larger background "
+            "may help.",
+            n,
+        )
+    return Recommendation(
+        "too few",
+        f"The most that beat the shuffled baseline is {count}, for {_name(most)}. Add larger "
+        f"values of K, or ask for fewer topics with -n {count}.",
+        n,
+        best_fit(most),
+    )
+
+
+def _top(settings: pl.DataFrame, column: str) -> dict[str, Any]:
+    ordered = settings.sort(column, "k", descending=[True, False], maintain_order=True)
+    return ordered.row(0, named=True)
+
+
+def _name(row: dict[str, Any]) -> str:
+    return f"{MODEL_NAMES[row['model']]} at K = {row['k']}"
+
+
+def best_fit(row: dict[str, Any]) -> FitKey:
+    """The best repeat of a row of `by_setting`."""
+    return FitKey(row["model"], row["k"], row["best_repeat"])
