@@ -209,24 +209,22 @@ class Run:
 
     def model(self, model: str, k: int, repeat: int = 0) -> TopicModel:
         """A fit's whole model. It is fitted again from its seed, once, and kept in the run."""
-        fit, path = self._key(model, k, repeat), self.model_path(model, k, repeat)
-        if path.exists():
-            return load_model(path)
+        fit = self._key(model, k, repeat)
+        path, counts = self.path / MODELS / fit.name, self.folder.table(fit, "counts")
+        with suppress(InputError):
+            if packed_counts(kept := load_model(path)).equals(counts):
+                return kept
         self.folder.check_sampler()
         fitted = self.folder.job.fit(fit, None)
-        if not packed_counts(fitted).equals(self.folder.table(fit, "counts")):
+        if not packed_counts(fitted).equals(counts):
             raise InputError(
                 f"fitting {fit.name} again gave other topics than {self.path} holds; install "
                 f"tmcoh-rs {self.folder.manifest['package_version']}, which made the run"
             )
         # A run that is read-only, or on a full disk, still gives its models.
         with suppress(InputError, OSError):
-            fitted.save(path)
+            fitted.save(path, overwrite=True)
         return fitted
-
-    def model_path(self, model: str, k: int, repeat: int = 0) -> Path:
-        """Where `model` keeps a fit's whole model, with any names given to its topics."""
-        return self.path / MODELS / self._key(model, k, repeat).name
 
     def merge(self, *others: "Run | PathLike") -> "Run":
         """Copy in the fits of runs with the same data and settings, such as a job array's parts."""
