@@ -26,8 +26,12 @@ def test_scores_have_a_row_per_fit_in_order(unbroken):
 
 @pytest.mark.parametrize("name", MODELS)
 def test_a_fit_is_the_model_that_its_seed_gives(unbroken, name):
-    row = unbroken.scores.row(by_predicate=pl.all_horizontal(
-        pl.col("model") == name, pl.col("k") == 12, pl.col("repeat") == 1), named=True)
+    row = unbroken.scores.row(
+        by_predicate=pl.all_horizontal(
+            pl.col("model") == name, pl.col("k") == 12, pl.col("repeat") == 1
+        ),
+        named=True,
+    )
     alone = MODELS[name](12, seed=row["seed"], iterations=20, shards=1).fit(small_corpus())
     scores = tm.coherence(alone, small_table())
     best = np.sort(scores["coherence"])[::-1]
@@ -76,7 +80,11 @@ def test_the_stored_run_reads_back(tmp_path, unbroken):
 
 def test_bins_count_every_topic(unbroken):
     bins = unbroken.bins
-    assert (bins.group_by("model", "k").agg(pl.sum("topics")).select(pl.col("topics") == pl.col("k"))).to_series().all()
+    assert (
+        (bins.group_by("model", "k").agg(pl.sum("topics")).select(pl.col("topics") == pl.col("k")))
+        .to_series()
+        .all()
+    )
     real = unbroken.ranked.filter(pl.col("repeat") >= 0)
     edges = np.histogram_bin_edges(real["coherence"], 10)
     counts, _ = np.histogram(real.filter(model="tlda", k=8)["coherence"], edges)

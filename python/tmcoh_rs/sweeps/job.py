@@ -13,7 +13,7 @@ from .._core import chain
 from ..analysis import most_retweeted, topic_shares, typical_tweets
 from ..corpus import Corpus
 from ..errors import InputError
-from ..models import DEFAULT_ITERATIONS, DEFAULT_SEED, MODELS, TopicModel
+from ..models import DEFAULT_ITERATIONS, DEFAULT_SEED, MODELS, PooledLDA, TopicModel
 from ..pooling import Pools, pool
 from ..scoring.scores import TOP_N
 from . import archive
@@ -38,7 +38,7 @@ class Settings:
     alpha: float | None = None
     beta: float | None = None
     gamma: float | None = None
-    pooling: str | None = None
+    pooling: str = PooledLDA.pooling
     shards: int = 1
 
     @classmethod
@@ -80,8 +80,7 @@ class Job:
             return self._shuffled
 
     def pools(self) -> Pools:
-        scheme = self.settings.pooling
-        return pool(self.corpus, scheme) if scheme else pool(self.corpus)
+        return pool(self.corpus, self.settings.pooling)
 
     def iterations(self, fit: FitKey) -> int | Literal["auto"]:
         """The sweeps of a fit. On a large corpus the baseline is short, as noise has no modes."""

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import polars as pl
+import polars.selectors as cs
 
 from ..corpus import Corpus
 from ..errors import InputError, notice
@@ -144,8 +145,7 @@ class Run:
     def summary(self, n: int = DEFAULT_N) -> pl.DataFrame:
         """A row per model and K: the means of the paper's scores and of `distinct_scores(n)`."""
         means = (
-            measures.paper_scores(self.ranked)
-            .drop("repeat", "share_10")
+            self.scores.select(*measures.SETTING, "average", cs.starts_with("at_"), "top_tenth")
             .group_by(measures.SETTING, maintain_order=True)
             .mean()
         )

@@ -131,7 +131,7 @@ def _plan(
         try:
             job.pools()
         except InputError as error:
-            if models is not None or settings.pooling is not None:
+            if models is not None or "pooling" in given:
                 raise
             notice(f"Leaving out pooled LDA: {error}")
             planned = [fit for fit in planned if fit.model != "plda"]
