@@ -138,3 +138,24 @@ def test_trends(model, tmp_path):
     expected = tm.trends(model, "party", every="1w", retweets=True)
     assert pl.read_parquet("t.parquet").equals(expected)
     assert "retweets included" in (tmp_path / "t.svg").read_text()
+
+
+def test_trends_in_brief(model):
+    by_day = tm.trends(model, every="day")
+    peak = (
+        by_day.filter(topic=1)
+        .sort("share", descending=True, maintain_order=True)
+        .row(0, named=True)
+    )
+    printed = tmcoh("trends", "model", "--every", "day").stdout
+    line = next(line for line in printed.splitlines() if "=Named" in line)
+    assert line.split()[-2:] == [f"{peak['share']:.1%}", f"{peak['time']:%Y-%m-%d}"]
+    assert "█" in line
+
+    by_party = tm.trends(model, "party").filter(topic=1)
+    printed = tmcoh("trends", "model", "--by", "party", "--topic", 1).stdout
+    assert set(printed.split()[-2:]) == {f"{share:.1%}" for share in by_party["share"]}
+    assert "Amber" in tmcoh("trends", "model", "--by", "party", "--every", "week").stdout
+
+    printed = tmcoh("trends", "model", "--top", 2, "--format", "json").stdout
+    assert {row["topic"] for row in json.loads(printed)} == set(tm.topics_table(model)["topic"][:2])

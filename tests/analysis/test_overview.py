@@ -71,11 +71,11 @@ def test_flags(metric):
 
 
 def test_typical_tweets_hold_the_top_words_and_are_not_copies():
-    docs = [["a"], ["a", "b", "c"], ["c", "b", "a", "a"], ["a", "a", "a", "b"], ["x"], [], ["x"]]
+    docs = [["a"], [*"abcd"], [*"cbaa"], [*"aaab"], ["x"], [], ["x"]]
     model = with_known_topics(docs, [0, 0, 0, 0, 1, 0, 1], 3)
     found = analysis.typical_tweets(model)
     assert found["topic"].to_list() == [0, 0, 0, 1]
-    assert [set(text.split()) for text in found["text"]] == [set("abc"), set("ab"), {"a"}, {"x"}]
+    assert [set(text.split()) for text in found["text"]] == [set("abcd"), set("ab"), {"a"}, {"x"}]
     assert analysis.most_retweeted(model).is_empty()
 
 

@@ -1,17 +1,21 @@
 """The tweets that show a topic best."""
 
+from collections.abc import Iterable
+
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from ..corpus.numbered import Numbered
+from ..corpus import Corpus
 from ..models import TopicModel
-from ..models.counts import SparseCounts, spread
+from ..models.counts import spread
 from ..models.settings import whole_number
 
+MAX_EXAMPLES = 200
 _TOP_WORDS = 10
-# Near-copies are looked for among this many candidates for each example wanted.
-_CANDIDATES_PER_EXAMPLE = 50
+# Two tweets are near-copies if they have this share of their words in common.
+_ALIKE = 0.7
+_NEAR_COPIES_SKIPPED = 200
 _COLUMNS = ("topic", "label", "id", "author", "time", "probability", "retweets", "text")
 
 
@@ -31,41 +35,35 @@ def most_retweeted(model: TopicModel, n: int = 3) -> pl.DataFrame:
 
 
 def _best_tweets(model: TopicModel, score: pl.Expr, n: int) -> pl.DataFrame:
-    """Each topic's tweets of the highest score, no two with the same set of words."""
-    n = whole_number("the number of examples", n, 0, 1_000_000)
+    """Each topic's tweets of the highest score, without near-copies of better ones."""
+    n = whole_number("the number of examples", n, 0, MAX_EXAMPLES)
     corpus = model.corpus_
-    about = corpus.documents.select(
-        "author", "time", "text", retweets=pl.max_horizontal("retweet_count", pl.col("copies") - 1)
+    retweets = pl.max_horizontal("retweet_count", pl.col("copies") - 1).alias("retweets")
+    tweets = model.document_topics().hstack(
+        corpus.documents.select("author", "time", "text", retweets)
     )
-    place = pl.int_range(pl.len()).over("topic")
+    best_first = pl.col("document").sort_by("score", descending=True, maintain_order=True)
     candidates = (
-        model.document_topics()
-        .hstack(about)
-        .with_row_index("document")
-        .with_columns(score=score)
-        .drop_nulls(["topic", "score"])
+        tweets.select("topic", score=score, document=pl.int_range(pl.len()))
+        .drop_nulls()
+        .group_by("topic")
+        .agg(best_first.head(n + _NEAR_COPIES_SKIPPED))
+        .sort("topic")
     )
-    ranked = candidates.select("topic", "score", "document", row=pl.int_range(pl.len()))
-    ranked = ranked.sort("topic", "score", "document", descending=[False, True, False])
-    candidates = candidates[ranked.filter(place < n * _CANDIDATES_PER_EXAMPLE)["row"]]
-    documents = candidates["document"].to_numpy().astype(np.int64)
-    word_sets = _word_set_keys(corpus.numbered.take(documents))
-    return (
-        candidates.with_columns(words=word_sets)
-        .unique(["topic", "words"], keep="first", maintain_order=True)
-        .filter(place < n)
-        .select(_COLUMNS)
-    )
+    chosen = [d for documents in candidates["document"] for d in _unalike(corpus, documents, n)]
+    return tweets.select(pl.col(_COLUMNS).gather(pl.Series(chosen, dtype=pl.Int64)))
 
 
-def _word_set_keys(documents: Numbered) -> pl.Series:
-    """A number for each document, the same for documents with the same set of words."""
-    n_documents = len(documents.offsets) - 1
-    rows = spread(np.arange(n_documents, dtype=np.uint32), documents.offsets)
-    sets = SparseCounts.of_pairs(rows, documents.words, (n_documents, len(documents.vocabulary)))
-    keys = np.zeros(n_documents, np.uint64)
-    np.add.at(keys, sets.rows(), pl.Series(sets.columns).hash().to_numpy())
-    return pl.Series(keys)
+def _unalike(corpus: Corpus, documents: Iterable[int], n: int) -> list[int]:
+    """The first `n` documents that are no near-copy of an earlier one."""
+    chosen: dict[int, set[int]] = {}
+    for document in documents:
+        if len(chosen) == n:
+            break
+        words = set(corpus.words[corpus.offsets[document] : corpus.offsets[document + 1]].tolist())
+        if all(len(words & other) < _ALIKE * len(words | other) for other in chosen.values()):
+            chosen[document] = words
+    return list(chosen)
 
 
 def _top_words_held(model: TopicModel) -> NDArray[np.int64]:

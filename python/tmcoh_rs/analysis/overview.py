@@ -23,6 +23,7 @@ def topics_table(
     relevance: float = 1.0,
     examples: int = 3,
     retweets: bool = False,
+    quiet: bool = False,
 ) -> pl.DataFrame:
     """A row per topic, the most coherent first.
 
@@ -37,11 +38,12 @@ def topics_table(
         relevance: Below 1, the words listed favour those that are rare outside the topic.
         examples: How many tweets of each kind to list.
         retweets: Let shares count each retweet that was collapsed into its original.
+        quiet: As in `coherence`.
     """
     examples = whole_number("the number of examples", examples, 0)
     top_words = pl.Series(model.top_words(words, relevance=relevance), dtype=pl.List(pl.String))
     rows = topic_shares(model, retweets=retweets).with_columns(words=top_words)
-    rows = rows.join(_scores(model, table, metric), "topic")
+    rows = rows.join(_scores(model, table, metric, quiet=quiet), "topic")
     rows = rows.join(near_duplicates(model), "topic", how="left")
     for name, choose in (("typical", typical_tweets), ("most_retweeted", most_retweeted)):
         texts = pl.DataFrame(schema={"topic": pl.Int64, "text": pl.String})
@@ -60,12 +62,12 @@ def topics_table(
     )
 
 
-def _scores(model: TopicModel, table: PmiTable | None, metric: str) -> pl.DataFrame:
+def _scores(model: TopicModel, table: PmiTable | None, metric: str, *, quiet: bool) -> pl.DataFrame:
     if table is None and not model.has_tweets:
         notice("This model has no tweets to score its topics against; give a background table.")
         unknown = pl.lit(None, pl.Float64)
         return pl.select(topic=pl.int_range(model.k), coherence=unknown, coverage=unknown)
-    scores = coherence(model, table, metric=metric)
+    scores = coherence(model, table, metric, quiet=quiet)
     return scores.select(pl.col("topic").cast(pl.Int64), "coherence", "coverage")
 
 

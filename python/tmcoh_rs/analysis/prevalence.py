@@ -71,6 +71,8 @@ def trends(
         .group_by(*names, "topic")
         .agg(tweets=pl.len().cast(pl.Int64))
     )
+    if counts.is_empty():
+        raise InputError("none of the tweets that have a topic has a time; group them with --by")
     cells = counts.select(names).unique().sort(names, nulls_last=True)
     if cells.height * model.k > MAX_ROWS:
         raise InputError(

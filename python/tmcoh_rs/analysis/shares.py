@@ -17,11 +17,11 @@ def counted_tweets(model: TopicModel, *, retweets: bool) -> tuple[pl.DataFrame, 
 
 
 def what_is_counted(model: TopicModel, *, retweets: bool = False) -> str:
-    """Whether shares count retweets, as the end of "Shares count ..."."""
+    """A sentence that says whether shares count retweets."""
     treatment = model.corpus_settings_.get("retweets", "keep")
     if treatment == "keep" or (retweets and treatment == "collapse"):
-        return "every tweet, retweets included"
-    return "original tweets, each once"
+        return "Shares count every tweet, retweets included."
+    return "Shares count original tweets, each once."
 
 
 def topic_shares(model: TopicModel, *, retweets: bool = False) -> pl.DataFrame:

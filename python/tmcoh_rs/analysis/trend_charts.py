@@ -1,6 +1,7 @@
 """Pictures of `trends`: a small panel for each topic."""
 
 from collections.abc import Sequence
+from textwrap import wrap
 from typing import Any
 
 import polars as pl
@@ -18,6 +19,7 @@ _MOST_BARS = 15
 _COLUMNS = 3
 _WIDTH = 280
 _TITLE_CHARACTERS = 44
+_NOTE_CHARACTERS = 140
 
 
 def trends_chart(
@@ -54,7 +56,7 @@ def trends_chart(
     if len(groups) > (most := _MOST_LINES if "time" in keys else _MOST_BARS):
         notes.append(f"The {most} largest of {len(groups):,} groups are shown.")
         groups = groups[:most]
-    titles = _panel_titles(model, shown)
+    titles = short_titles(model, shown)
     points = points.filter(pl.col("topic").is_in(shown), pl.col("group").is_in(groups))
     points = points.with_columns(panel=pl.col("topic").replace_strict(shown, titles))
     if points.height > MOST_POINTS:
@@ -63,8 +65,9 @@ def trends_chart(
     axis = alt.Axis(format=".1~%", tickCount=4)
     tips = ["panel:N", "tweets:Q", alt.Tooltip("share:Q", format=".1%")]
     if "time" in keys:
-        zone = table["time"].dtype.time_zone  # type: ignore[attr-defined]
-        notes.append(f"Times are {zone}. Each panel has its own scale.")
+        first, last = table["time"].sort().gather([0, -1])
+        notes.append(f"Periods begin from {first:%Y-%m-%d %H:%M} to {last:%Y-%m-%d %H:%M %Z}.")
+        notes.append("Each panel has its own scale.")
         # The zone's clock times are passed off as UTC, so that every viewer sees the same.
         points = points.with_columns(pl.col("time").dt.to_string("%Y-%m-%dT%H:%M:%SZ"))
         lines = alt.Chart(points, width=_WIDTH, height=110).mark_line(
@@ -87,7 +90,11 @@ def trends_chart(
     header = alt.Header(labelAnchor="start", labelFontSize=12, labelPadding=2)
     facet = alt.Facet("panel:N", title=None, sort=titles, header=header)
     title = "Share of tweets by " + " and ".join(keys)
-    chart = panel.facet(facet, columns=_COLUMNS, title=alt.Title(title, subtitle=" ".join(notes)))
+    chart = panel.facet(
+        facet,
+        columns=_COLUMNS,
+        title=alt.Title(title, subtitle=wrap(" ".join(notes), _NOTE_CHARACTERS)),
+    )
     if "time" in keys:
         return styled(chart.resolve_scale(y="independent").resolve_axis(x="independent"))
     return styled(chart.resolve_axis(x="independent"))
@@ -112,7 +119,8 @@ def _shown_topics(
     return shown
 
 
-def _panel_titles(model: TopicModel, shown: list[int]) -> list[str]:
+def short_titles(model: TopicModel, shown: list[int]) -> list[str]:
+    """Each topic's id, with its name or else its first words."""
     names, words = model.names, model.top_words(5)
     titles = [f"{topic}: {names.get(topic) or ' '.join(words[topic])}" for topic in shown]
     return [t if len(t) <= _TITLE_CHARACTERS else t[: _TITLE_CHARACTERS - 1] + "…" for t in titles]

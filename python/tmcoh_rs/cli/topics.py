@@ -1,5 +1,6 @@
 """`tmcoh topics`."""
 
+import html
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -26,6 +27,9 @@ def _topic_ids(_: click.Context, __: click.Parameter, texts: tuple[str, ...]) ->
 topic_option = click.option(
     "--topic", "topics", multiple=True, metavar="ID,...", callback=_topic_ids, help="Only these."
 )
+top_option = click.option(
+    "--top", type=click.IntRange(1), metavar="N", help="Only the N most coherent topics."
+)
 count_retweets_option = click.option(
     "--count-retweets", "retweets", is_flag=True, help="Count retweets too, not only originals."
 )
@@ -34,7 +38,7 @@ count_retweets_option = click.option(
 @click.command("topics")
 @model_argument
 @options.background
-@click.option("--top", type=click.IntRange(1), metavar="N", help="Only the N most coherent topics.")
+@top_option
 @topic_option
 @options.bundle(
     "settings",
@@ -57,7 +61,9 @@ count_retweets_option = click.option(
     ),
     retweets=count_retweets_option,
 )
-@click.option("--authors", is_flag=True, help="Show each author's topics instead.")
+@click.option(
+    "--authors", is_flag=True, help="Show each author's topics, or their --top N, instead."
+)
 @click.option("--trace", is_flag=True, help="Show the likelihood at every tenth sweep instead.")
 @format_option
 @click.option("--out", metavar="FILE", help="Write a .csv, .tsv, .jsonl, .parquet or .xlsx file.")
@@ -83,7 +89,7 @@ def command(
       tmcoh topics model --topic 3,7          with their example tweets
       tmcoh topics model --out topics.xlsx    every column
     """
-    from ..analysis import author_topics
+    from ..analysis import author_topics, what_is_counted
     from ..scoring import PmiTable
     from ..tables import check_table_target, write_table
 
@@ -96,15 +102,16 @@ def command(
     if trace:
         frame = model.trace_
     elif authors:
-        frame = _only(author_topics(model, top), model, topics)
+        frame = _only(author_topics(model, top and min(top, model.k)), model, topics)
     elif out or output_format != "table":
         frame = _ranked(model, table, top, topics, settings)
-        notice(_shares_note(model, settings))
+        notice(what_is_counted(model, retweets=settings.get("retweets", False)))
     else:
         print_topics(model, table, top=top, topics=topics, **settings)
         return
     if out:
         write_table(frame, out, overwrite=overwrite)
+        notice(f"Wrote {out}.")
     else:
         print_frame(frame, output_format)
 
@@ -118,12 +125,14 @@ def print_topics(
     **settings: Any,
 ) -> None:
     """Print the `top` rows of `topics_table` for people, with the `settings` that it takes."""
+    from ..analysis import what_is_counted
     from ..models import TwitterLDA
     from ..models.summary import headline
     from ..scoring import METRICS, reference_table
 
     settings.setdefault("examples", 3 if topics else 0)
-    frame = _ranked(model, table, top, topics, settings)
+    # The last line below says when there is no background.
+    frame = _ranked(model, table, top, topics, {**settings, "quiet": table is None})
     click.echo(f"{headline(model)}.\n")
     if settings["examples"]:
         for row in frame.iter_rows(named=True):
@@ -136,7 +145,7 @@ def print_topics(
     if isinstance(model, TwitterLDA):
         words = printable(" ".join(model.background_words()))
         click.echo(f"Background words ({model.background_share_:.0%} of tokens): {words}")
-    click.echo(_shares_note(model, settings))
+    click.echo(what_is_counted(model, retweets=settings.get("retweets", False)))
     if table is not None or model.has_tweets:
         against = (reference_table(model.corpus_) if table is None else table).description
         metric = METRICS[settings.get("metric", "pmi")].title
@@ -160,12 +169,6 @@ def _only(frame: "pl.DataFrame", model: "TopicModel", topics: list[int] | None) 
     from ..analysis.shares import checked_topics
 
     return frame.filter(frame["topic"].is_in(checked_topics(model, topics))) if topics else frame
-
-
-def _shares_note(model: "TopicModel", settings: dict[str, Any]) -> str:
-    from ..analysis import what_is_counted
-
-    return f"Shares count {what_is_counted(model, retweets=settings.get('retweets', False))}."
 
 
 def _in_brief(frame: "pl.DataFrame", *, with_labels: bool) -> "pl.DataFrame":
@@ -202,7 +205,7 @@ def _print_in_full(row: dict[str, Any]) -> None:
         if texts:
             click.echo(f"  {heading}:")
             for text in texts:
-                click.echo(f"  - {_shortened(printable(text or ''))}")
+                click.echo(f"  - {_shortened(printable(html.unescape(text or '')))}")
     click.echo()
 
 

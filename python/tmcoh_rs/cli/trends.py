@@ -1,7 +1,7 @@
 """`tmcoh trends`."""
 
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -9,7 +9,16 @@ from ..errors import notice
 from . import options
 from .model_argument import model_argument, open_model
 from .printing import format_option, print_frame
-from .topics import count_retweets_option, topic_option
+from .topics import count_retweets_option, top_option, topic_option
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from ..models import TopicModel
+
+_BARS = "▁▂▃▄▅▆▇█"
+_MOST_BARS = 24
+_MOST_GROUPS = 6
 
 
 @click.command("trends")
@@ -20,7 +29,7 @@ from .topics import count_retweets_option, topic_option
     multiple=True,
     metavar="FILE",
     help="A table (.csv, .tsv, .jsonl, .parquet, .xlsx) or a chart (.png, .svg, .pdf, .html). "
-    "Give it twice for both.  [default: print the table]",
+    "Give it twice for both.  [default: print]",
 )
 @options.bundle(
     "settings",
@@ -37,6 +46,8 @@ from .topics import count_retweets_option, topic_option
     retweets=count_retweets_option,
 )
 @topic_option
+@top_option
+@options.background
 @format_option
 @options.overwrite
 def command(
@@ -44,22 +55,24 @@ def command(
     targets: tuple[str, ...],
     settings: dict[str, Any],
     topics: list[int] | None,
+    top: int | None,
+    background: str | None,
     output_format: str,
     overwrite: bool,
 ) -> None:
     """Show each topic's share over time or by group.
 
     A table holds every topic. A chart shows 12, the named ones and then the largest, unless --topic
-    chooses. --by and --every together follow each group over time.
+    or --top chooses. --by and --every together follow each group over time.
 
     \b
       tmcoh trends model --every month --out trends.csv --out trends.png
+      tmcoh trends model --every minute --top 10 --out clearest.png
       tmcoh trends model --by party --topic 3,7
     """
-    import polars as pl
-
-    from ..analysis import trends, trends_chart, what_is_counted
+    from ..analysis import topics_table, trends, trends_chart, what_is_counted
     from ..analysis.shares import checked_topics
+    from ..scoring import PmiTable
     from ..tables import SUFFIXES, check_table_target, write_table
 
     tables = [target for target in targets if Path(target).suffix.lower() in SUFFIXES]
@@ -74,15 +87,66 @@ def command(
     for target in tables:
         check_table_target(target, overwrite=overwrite)
 
-    model, _ = open_model(model_path)
+    model, reference = open_model(model_path)
+    if top:
+        reference = PmiTable.open(background) if background else reference
+        ranked = topics_table(model, reference, examples=0)["topic"]
+        topics = [topic for topic in ranked if not topics or topic in topics][:top]
+    elif background:
+        raise click.UsageError("--background only ranks the topics for --top N")
     table = trends(model, **settings)
-    note = f"Shares count {what_is_counted(model, retweets=settings.get('retweets', False))}."
+    note = what_is_counted(model, retweets=settings.get("retweets", False))
     for target in charts:
         save_chart(trends_chart(model, table, topics, note=note), target, overwrite=overwrite)
-    if topics:
-        table = table.filter(pl.col("topic").is_in(checked_topics(model, topics)))
+    chosen = table.filter(table["topic"].is_in(checked_topics(model, topics or range(model.k))))
     for target in tables:
-        write_table(table, target, overwrite=overwrite)
-    if not targets:
-        print_frame(table, output_format)
+        write_table(chosen, target, overwrite=overwrite)
+    if not targets and output_format == "table":
+        _print_in_brief(model, table, topics)
+        note += " --out FILE or --format csv gives every figure."
+    elif not targets:
+        print_frame(chosen, output_format)
     notice(f"Wrote {' and '.join(targets)}. {note}" if targets else note)
+
+
+def _print_in_brief(model: "TopicModel", table: "pl.DataFrame", topics: list[int] | None) -> None:
+    """A line for each topic, with its course over time or its share of the largest groups."""
+    import numpy as np
+    import polars as pl
+
+    from ..analysis.trend_charts import short_titles
+
+    keys = table.columns[: table.columns.index("topic")]
+    if len(keys) > 1:
+        print_frame(table.filter(table["topic"].is_in(topics or range(model.k))))
+        return
+    cells = table[keys[0]].gather_every(model.k)
+    counts = table["tweets"].to_numpy().reshape(len(cells), model.k)
+    sizes = counts.sum(axis=1)
+    shown = topics or np.argsort(-counts.sum(axis=0), kind="stable").tolist()
+    shares = counts[:, shown] / sizes[:, None]
+
+    def percent(values: Any) -> list[str]:
+        return [f"{value:6.1%}" for value in values]
+
+    columns = {
+        "topic": short_titles(model, shown),
+        "overall": percent(counts.sum(axis=0)[shown] / sizes.sum()),
+    }
+    if keys == ["time"]:
+        is_daily = (cells == cells.dt.truncate("1d")).all()
+        starts = cells.dt.to_string("%Y-%m-%d" if is_daily else "%Y-%m-%d %H:%M")
+        firsts = np.arange(0, len(cells), -(-len(cells) // _MOST_BARS))
+        bars = np.add.reduceat(counts[:, shown], firsts) / np.add.reduceat(sizes, firsts)[:, None]
+        heights = np.rint(bars / np.maximum(bars.max(axis=0), 1e-12) * (len(_BARS) - 1))
+        columns["trend"] = ["".join(_BARS[h] for h in line) for line in heights.astype(int).T]
+        columns["peak"] = percent(shares.max(axis=0))
+        columns["at"] = starts.gather(shares.argmax(axis=0)).to_list()
+        title = f"Share of tweets in {len(cells):,} periods, from {starts[0]} to {starts[-1]}"
+    else:
+        largest = np.argsort(-sizes, kind="stable")[:_MOST_GROUPS].tolist()
+        for cell in largest:
+            name = "(none)" if cells[cell] is None else cells[cell]
+            columns[f"{name} ({sizes[cell]:,})"] = percent(shares[cell])
+        title = f"Share of tweets by {keys[0]}, in {len(largest)} of {len(cells):,} groups"
+    print_frame(pl.DataFrame(columns), title=title)

@@ -45,7 +45,7 @@ def unsettled(model: TopicModel) -> str:
         )
     return (
         f"The fit may not have settled after {model.sweeps_:,} sweeps: {evidence}. "
-        "To carry on, use `tmcoh train`, or train() in Python."
+        "Give more --iterations, or carry on with `tmcoh train` (train() in Python)."
     )
 
 
