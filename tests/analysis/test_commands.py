@@ -155,6 +155,7 @@ def test_trends_in_brief(model):
     by_party = tm.trends(model, "party").filter(topic=1)
     printed = tmcoh("trends", "model", "--by", "party", "--topic", 1).stdout
     assert set(printed.split()[-2:]) == {f"{share:.1%}" for share in by_party["share"]}
+    assert "user0" in tmcoh("trends", "model", "--by", "author").stdout
     assert "Amber" in tmcoh("trends", "model", "--by", "party", "--every", "week").stdout
 
     printed = tmcoh("trends", "model", "--top", 2, "--format", "json").stdout

@@ -6,6 +6,7 @@ import pytest
 
 import tmcoh_rs as tm
 from tmcoh_rs.analysis import trends_chart
+from tmcoh_rs.analysis.prevalence import leading_groups
 from tmcoh_rs.pictures import chart_svg
 
 
@@ -83,3 +84,16 @@ def test_charts_show_names_and_groups_as_text(planted, by, every):
     assert "13: &lt;b&gt;'Homes'" in svg
     assert "12 of the 14 topics" in svg
     assert ("&lt;i&gt;Amber" in svg) == bool(by)
+
+
+def test_of_many_groups_those_where_a_topic_is_largest_are_shown(planted):
+    kinds = pl.format("kind{}-{}", "planted", pl.int_range(pl.len()) % 3)
+    tweets = planted.with_columns(kind=pl.when(pl.int_range(pl.len()) > 0).then(kinds))
+    model = tm.LDA(4, iterations=50).fit(tweets)
+    table = tm.trends(model, "kind")
+    leaders = leading_groups(table, 2)
+    for topic in range(4):
+        best = table.filter(topic=topic).drop_nulls("kind")["share"].top_k(2).sort(descending=True)
+        assert leaders.filter(topic=topic)["share"].equals(best)
+    assert not leaders["kind"].has_nulls()
+    assert leaders["kind"][0] in chart_svg(trends_chart(model, table, [0]))

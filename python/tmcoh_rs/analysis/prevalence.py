@@ -12,6 +12,7 @@ from .shares import counted_tweets, topic_labels
 
 MAX_ROWS = 20_000_000
 _MOST_PERIODS = 80
+_FEWEST_TWEETS = 20
 _MINUTE, _HOUR, _DAY = timedelta(minutes=1), timedelta(hours=1), timedelta(days=1)
 _STEPS = {
     "1m": _MINUTE,
@@ -127,3 +128,16 @@ def _groups(model: TopicModel, table: pl.DataFrame, by: str) -> pl.Series:
             f"the tweets have no column {by!r} to group by{why}; choose from {', '.join(usable)}"
         )
     return table[by].alias("group" if by in _OWN_COLUMNS else by)
+
+
+def leading_groups(table: pl.DataFrame, n: int) -> pl.DataFrame:
+    """Of a table by group alone, each topic's `n` rows of the highest share.
+
+    Groups too small for a share to mean much are left out.
+    """
+    size = pl.col("tweets").sum().over(table.columns[0])
+    return (
+        table.filter(size >= pl.min_horizontal(size.median(), _FEWEST_TWEETS))
+        .sort("topic", "share", descending=[False, True], maintain_order=True)
+        .filter(pl.int_range(pl.len()).over("topic") < n)
+    )

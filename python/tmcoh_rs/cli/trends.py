@@ -18,7 +18,8 @@ if TYPE_CHECKING:
 
 _BARS = "▁▂▃▄▅▆▇█"
 _MOST_BARS = 24
-_MOST_GROUPS = 6
+_MOST_GROUPS = 4
+_LEADERS = 3
 
 
 @click.command("trends")
@@ -110,11 +111,12 @@ def command(
 
 
 def _print_in_brief(model: "TopicModel", table: "pl.DataFrame", topics: list[int] | None) -> None:
-    """A line for each topic, with its course over time or its share of the largest groups."""
+    """A line for each topic, with its course over time or its share of each group."""
     import numpy as np
     import polars as pl
 
-    from ..analysis.trend_charts import short_titles
+    from ..analysis.prevalence import leading_groups
+    from ..analysis.trend_charts import NO_GROUP, short_titles
 
     keys = table.columns[: table.columns.index("topic")]
     if len(keys) > 1:
@@ -143,10 +145,14 @@ def _print_in_brief(model: "TopicModel", table: "pl.DataFrame", topics: list[int
         columns["peak"] = percent(shares.max(axis=0))
         columns["at"] = starts.gather(shares.argmax(axis=0)).to_list()
         title = f"Share of tweets in {len(cells):,} periods, from {starts[0]} to {starts[-1]}"
+    elif len(cells) <= _MOST_GROUPS:
+        for cell, size, of_cell in zip(cells, sizes, shares, strict=True):
+            columns[f"{NO_GROUP if cell is None else cell} ({size:,})"] = percent(of_cell)
+        title = f"Share of tweets by {keys[0]}"
     else:
-        largest = np.argsort(-sizes, kind="stable")[:_MOST_GROUPS].tolist()
-        for cell in largest:
-            name = "(none)" if cells[cell] is None else cells[cell]
-            columns[f"{name} ({sizes[cell]:,})"] = percent(shares[cell])
-        title = f"Share of tweets by {keys[0]}, in {len(largest)} of {len(cells):,} groups"
+        leaders: dict[int, list[str]] = {topic: [] for topic in range(model.k)}
+        for cell, topic, *_, share in leading_groups(table, _LEADERS).iter_rows():
+            leaders[topic].append(f"{NO_GROUP if cell is None else cell} {share:.0%}")
+        columns["largest in"] = [", ".join(leaders[topic]) for topic in shown]
+        title = f"Share of tweets by {keys[0]}, in {len(cells):,} groups"
     print_frame(pl.DataFrame(columns), title=title)
