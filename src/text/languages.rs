@@ -19,7 +19,7 @@ const MISSING: [(&str, &str); 4] = [
     (
         "en",
         "also can't cannot could could've might must shall would would've us via rt \
-         im ive dont didnt doesnt isnt cant wont thats youre ain't",
+         im ive dont didnt doesnt isnt cant wont thats youre ain't y'all who'd who'll who're who've",
     ),
     ("es", "ser si cada tras así aquí via vía rt"),
     ("fr", "est ça cette cet été être comme si via rt"),
@@ -27,9 +27,10 @@ const MISSING: [(&str, &str); 4] = [
 ];
 
 /// Content words that the published lists hold.
-const CONTENT: [(&str, &str); 2] = [
+const CONTENT: [(&str, &str); 3] = [
     ("en", "won haven don ma"),
     ("es", "estado estados sentido sentidos"),
+    ("hi", "घर वर्ग"),
 ];
 
 /// Other languages' function words that are common in English text, and so are no evidence.
@@ -77,7 +78,7 @@ pub struct Clue {
 ///
 /// Another language joins when clues of weight 2 that are still unexplained point to it, or of
 /// weight 1 if it is among the `expected`; it takes one more when `main` has the greater weight.
-/// `main` leaves when the others explain every clue.
+/// `main` leaves when the others explain every clue of any weight, and outweigh the rest.
 pub fn detect(clues: &[Clue], main: u8, expected: Set) -> Set {
     let main = only(main);
     let weight_of = |wanted: Set, unless: Set| -> u32 {
@@ -103,10 +104,16 @@ pub fn detect(clues: &[Clue], main: u8, expected: Set) -> Set {
             .max_by_key(|&(weight, language)| (weight, Reverse(language)));
         match best {
             Some((_, language)) => others |= only(language),
-            None if others != 0 && weight_of(main, others) == 0 => return others,
-            None => return explained,
+            None => break,
         }
     }
+    let only_main = clues
+        .iter()
+        .filter(|clue| clue.languages & main != 0 && clue.languages & others == 0);
+    let is_replaced = others != 0
+        && weight_of(main, others) == 0
+        && only_main.count() <= weight_of(others, main) as usize;
+    if is_replaced { others } else { main | others }
 }
 
 pub fn members(mut set: Set) -> impl Iterator<Item = u8> {

@@ -108,7 +108,7 @@ impl Words {
             self.emoji
         } else if first == '@' {
             self.mentions
-        } else if !word.chars().any(char::is_alphabetic) {
+        } else if is_number(word) {
             self.numbers && first.is_numeric()
         } else {
             word.len() > first.len_utf8() || is_word_alone(first)
@@ -143,6 +143,13 @@ impl Words {
             self.traits_of(word).weight = 0;
         }
     }
+}
+
+/// Whether the word has no letter, or is a time of day such as "6:30pm".
+fn is_number(word: &str) -> bool {
+    let hour = word.strip_suffix("am").or(word.strip_suffix("pm"));
+    let hour = hour.filter(|hour| hour.starts_with(char::is_numeric));
+    !hour.unwrap_or(word).chars().any(char::is_alphabetic)
 }
 
 pub struct Tokenizer {
@@ -229,7 +236,10 @@ impl Tokenizer {
             control.check()?;
             splitter.split(text.text, control)?;
             let found = splitter.languages(text.language);
-            if splitter.clues().any(|clue| clue.languages & found != 0) {
+            if splitter
+                .clues()
+                .any(|clue| clue.weight > 0 && clue.languages & found != 0)
+            {
                 languages::members(found).for_each(|language| counts[usize::from(language)] += 1);
             }
         }
@@ -314,7 +324,7 @@ impl<'t> Splitter<'t> {
                 weight,
                 ..
             } = self.words.traits[word as usize];
-            (weight > 0).then_some(Clue {
+            (languages != 0).then_some(Clue {
                 word,
                 languages,
                 weight,

@@ -116,7 +116,7 @@ class Corpus:
             lists = token_lists(tweets)
             rows, numbered = _token_rows(lists), Numbered.from_lists(lists)
         elif tokenizer is None:
-            # No rule is known for these words, so the texts must come split already.
+            notice("The model was made from tokens, so new texts are split at spaces and no more.")
             rows = _tweet_rows(tweets)
             numbered = Numbered.from_lists(token_lists(rows["text"].str.extract_all(r"\S+")))
         else:

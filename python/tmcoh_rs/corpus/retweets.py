@@ -31,7 +31,8 @@ def is_retweet() -> pl.Expr:
 def collapse(rows: pl.DataFrame) -> Originals:
     """Gather each original with its retweets."""
     facts = _facts(rows)
-    leaders = _leaders_by_text(facts)[_leaders_by_id(facts)]
+    linked_leaders = _leaders_by_id(facts)
+    leaders = _leaders_by_text(facts, linked_leaders)[linked_leaders]
     # An original that is in the table comes first, and then the copy with the fullest text.
     fullest_first = pl.col("row").sort_by(
         ["is_cut", "length", "row"], descending=[False, True, False]
@@ -73,6 +74,7 @@ def _facts(rows: pl.DataFrame) -> pl.DataFrame:
     facts = rows.select(
         "id",
         "time",
+        "author",
         "retweet_of",
         "retweet_count",
         is_retweet=is_retweet(),
@@ -101,7 +103,7 @@ def _leaders_by_id(facts: pl.DataFrame) -> NDArray[np.uint32]:
     return leaders[leaders]
 
 
-def _leaders_by_text(facts: pl.DataFrame) -> NDArray[np.uint32]:
+def _leaders_by_text(facts: pl.DataFrame, linked_leaders: NDArray[np.uint32]) -> NDArray[np.uint32]:
     """For a retweet without `retweet_of`, the leader of the rows with its text; else itself."""
     leaders = np.arange(facts.height, dtype=np.uint32)
     is_unlinked = pl.col("is_retweet") & pl.col("retweet_of").is_null()
@@ -113,14 +115,18 @@ def _leaders_by_text(facts: pl.DataFrame) -> NDArray[np.uint32]:
     following = beginning.shift(-1)
     may_continue = pl.col("is_cut") & (beginning.str.len_chars() >= SHORTEST_MATCHED_BEGINNING)
     continues = (following == beginning) | (may_continue & following.str.starts_with(beginning))
+    writer = pl.when("is_retweet").then("name").otherwise("author").str.to_lowercase()
     runs = (
-        facts.select("row", "beginning", "is_cut", "is_retweet", is_unlinked=is_unlinked)
-        .with_columns(leader=_leaders_by_id(facts))
+        facts.with_columns(is_unlinked=is_unlinked, writer=writer, leader=linked_leaders)
         .sort("beginning", ~pl.col("is_cut"), "row")
         .with_columns(run=(~continues.fill_null(False)).cum_sum(reverse=True))
+        .select("row", "run", "leader", "writer", "is_retweet", "is_unlinked")
+        .sort("is_retweet", "is_unlinked", "row")
     )
-    best = pl.col("leader").sort_by("is_retweet", "is_unlinked", "row").first().over("run")
-    matched = runs.with_columns(best).filter("is_unlinked")
+    # Of several originals with one text, the one by the named account was retweeted.
+    own = pl.when(~pl.col("is_unlinked")).then("leader").first().over("run", "writer")
+    matched = runs.with_columns(leader=own.fill_null(pl.col("leader").first().over("run")))
+    matched = matched.filter("is_unlinked")
     leaders[matched["row"].to_numpy()] = matched["leader"].to_numpy()
     return leaders
 
