@@ -144,6 +144,15 @@ def test_bad_tokens(docs, options, message):
 
 def test_the_command_names_the_file_with_no_word_left(tmp_path):
     (tmp_path / "few.csv").write_text("text\ntax cut\n")
-    arguments = ("fit", tmp_path / "few.csv", "--model", "lda", "-k", 2, "--out", tmp_path / "model")
+    arguments = (
+        "fit",
+        tmp_path / "few.csv",
+        "--model",
+        "lda",
+        "-k",
+        2,
+        "--out",
+        tmp_path / "model",
+    )
     assert "few.csv: no word is left" in tmcoh(*arguments, exit_code=2).output
     assert not (tmp_path / "model").exists()

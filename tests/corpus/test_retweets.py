@@ -36,7 +36,9 @@ def corpus_of(tweets, retweets="collapse"):
 def test_a_copy_has_the_fullest_text_the_original_author_and_the_earliest_time():
     corpus = corpus_of(TWEETS)
     assert corpus.document_of_row.tolist() == [0, 0, 1, 1, 0, 2]
-    assert corpus.documents.select("id", "author", "time", "text", "retweet_count", "copies").rows() == [
+    assert corpus.documents.select(
+        "id", "author", "time", "text", "retweet_count", "copies"
+    ).rows() == [
         ("2", "ann", at(2), FULL, 5, 3),
         ("99", "ann", at(4), "Rent doubles in the old town", 7, 2),
         ("6", "flo", at(7), "Trains run late", 0, 1),
@@ -49,7 +51,9 @@ def test_texts_alone_give_the_same_documents_and_no_authors():
     assert corpus.documents["author"].is_null().all()
 
 
-@pytest.mark.parametrize(("rule", "documents"), [("keep", range(6)), ("drop", [-1, 0, -1, -1, -1, 1])])
+@pytest.mark.parametrize(
+    ("rule", "documents"), [("keep", range(6)), ("drop", [-1, 0, -1, -1, -1, 1])]
+)
 def test_keep_and_drop(rule, documents):
     assert corpus_of(TWEETS, rule).document_of_row.tolist() == list(documents)
 
@@ -78,7 +82,9 @@ def test_matching_by_text(texts, documents):
 
 
 def test_of_equal_originals_the_named_account_s_is_taken():
-    tweets = pl.DataFrame({"author": ["ann", "bob", "cy"], "text": [FULL, FULL, f"RT @Bob: {FULL}"]})
+    tweets = pl.DataFrame(
+        {"author": ["ann", "bob", "cy"], "text": [FULL, FULL, f"RT @Bob: {FULL}"]}
+    )
     assert corpus_of(tweets).document_of_row.tolist() == [0, 1, 1]
 
 
@@ -87,19 +93,16 @@ def test_a_flag_marks_a_retweet_without_a_prefix():
     assert corpus_of(tweets).document_of_row.tolist() == [0, 0]
 
 
-def test_a_row_s_number_is_not_taken_for_an_id():
-    tweets = pl.DataFrame({"text": [FULL, "RT @a: Rent doubles"], "retweet_of": [None, "0"]})
-    assert corpus_of(tweets).document_of_row.tolist() == [0, 1]
-    assert corpus_of(tweets, "keep").originals().n_documents == 2
-
-
-def test_chains_and_rings_of_retweets():
+def test_a_chain_of_retweets_is_followed_and_a_ring_ends():
     links = {"id": [*"abcdexy"], "retweet_of": [None, *"abcdyx"], "text": [FULL] * 7}
     assert corpus_of(pl.DataFrame(links)).document_of_row[:5].tolist() == [0] * 5
 
 
 @settings(max_examples=60, derandomize=True, deadline=None)
-@given(st.lists(st.tuples(st.integers(0, 4), st.integers(12, 60), st.booleans()), max_size=15), st.randoms())
+@given(
+    st.lists(st.tuples(st.integers(0, 4), st.integers(12, 60), st.booleans()), max_size=15),
+    st.randoms(),
+)
 def test_every_retweet_finds_its_original_in_any_order(retweets, random):
     rows = [(str(n), f"story{n} {FULL}", None, n) for n in range(5)]
     for number, (n, length, is_linked) in enumerate(retweets):

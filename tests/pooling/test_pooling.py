@@ -15,7 +15,11 @@ START = datetime(2024, 3, 4, tzinfo=UTC)
 def corpus_of(texts=None, hours=None, **columns):
     if hours is not None:
         columns["time"] = [None if h is None else START + timedelta(hours=h) for h in hours]
-    table = pl.DataFrame(columns).with_columns(text=pl.lit("tax")) if texts is None else pl.DataFrame({"text": texts, **columns})
+    table = (
+        pl.DataFrame(columns).with_columns(text=pl.lit("tax"))
+        if texts is None
+        else pl.DataFrame({"text": texts, **columns})
+    )
     return tm.Corpus.from_tweets(table, min_df=1)
 
 

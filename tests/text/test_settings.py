@@ -8,7 +8,9 @@ from click.testing import CliRunner
 import tmcoh_rs as tm
 from tmcoh_rs.cli import words as cli_words
 
-CUSTOM = tm.Tokenizer(["de", "en"], ["heute"], ["nicht"], {"@amt": "amt"}, ["rote karte"], emoji=True)
+CUSTOM = tm.Tokenizer(
+    ["de", "en"], ["heute"], ["nicht"], {"@amt": "amt"}, ["rote karte"], emoji=True
+)
 
 
 def test_settings_survive_json_files_and_processes(tmp_path):
@@ -83,7 +85,9 @@ def test_a_file_that_is_no_tokenizer(tmp_path, content):
 
 
 def from_options(*arguments):
-    command = click.command()(cli_words.tokenizer_options(lambda words: cli_words.make_tokenizer(words)))
+    command = click.command()(
+        cli_words.tokenizer_options(lambda words: cli_words.make_tokenizer(words))
+    )
     options = {"standalone_mode": False, "catch_exceptions": False}
     return CliRunner().invoke(command, list(map(str, arguments)), **options).return_value
 

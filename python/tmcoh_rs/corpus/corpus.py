@@ -240,9 +240,7 @@ def _token_rows(
                     f"there are {len(columns[name]):,} {name}s for {len(lists):,} documents; "
                     "give one for each"
                 )
-    return pl.DataFrame(columns).select(
-        (pl.col(n) if n in columns else pl.lit(None)).cast(t).alias(n) for n, t in SCHEMA.items()
-    )
+    return as_tweets(pl.DataFrame(columns))
 
 
 def _blanked(table: pl.DataFrame) -> pl.DataFrame:

@@ -58,7 +58,7 @@ def token_lists(docs: TokenLists) -> pl.Series:
     """Users' own tokens as a Series of List(String). A missing document is an empty one."""
     remedy = 'give each document as a list of str, such as [["tax", "cut"], ["storm"]]'
     if not isinstance(docs, pl.Series):
-        docs = list(docs)
+        docs = list(docs) if isinstance(docs, Iterable) else [docs]
         if any(isinstance(doc, str | bytes) for doc in docs):
             raise InputError(f"a document is one string; {remedy}, or use Corpus.from_tweets")
         try:

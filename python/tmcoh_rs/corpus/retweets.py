@@ -99,8 +99,12 @@ def _leaders_by_id(facts: pl.DataFrame) -> NDArray[np.uint32]:
         pl.col("row").first().over("retweet_of")
     )
     leaders = linked.select(pl.coalesce("target", first_sibling, "row")).to_series().to_numpy()
-    # The target may itself be a retweet.
-    return leaders[leaders]
+    # The target may itself be a retweet. Each round halves such chains.
+    for _ in range(facts.height.bit_length()):
+        if np.array_equal(further := leaders[leaders], leaders):
+            break
+        leaders = further
+    return leaders
 
 
 def _leaders_by_text(facts: pl.DataFrame, linked_leaders: NDArray[np.uint32]) -> NDArray[np.uint32]:

@@ -1,6 +1,7 @@
 """The tokenizer's settings, which every corpus, table and model saves."""
 
 import json
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, fields, replace
 from functools import lru_cache
@@ -72,8 +73,8 @@ class Tokenizer:
         numbers: bool = False,
         main_language: str | None = None,
     ) -> None:
-        if isinstance(languages, str):
-            languages = languages.split(",")
+        if isinstance(languages, str) or not isinstance(languages, Iterable | None):
+            languages = str(languages).split(",")
         named = None if languages is None else tuple(map(_language, languages))
         # The class is frozen, so its fields are set through the dict.
         vars(self).update(
@@ -234,9 +235,14 @@ def _language(code: object) -> str:
 
 def _texts(name: str, texts: Iterable[str]) -> tuple[str, ...]:
     listed = list(texts) if isinstance(texts, Iterable) else None
-    if listed is None or isinstance(texts, str) or not all(isinstance(t, str) for t in listed):
+    if listed is None or isinstance(texts, str) or not all(map(_is_text, listed)):
         raise InputError(f'{name} must be a list of str, such as ["tax", "climate change"]')
     return tuple(sorted(set(map(str, listed))))
+
+
+def _is_text(value: object) -> bool:
+    # Bytes from a terminal in another encoding arrive as surrogates.
+    return isinstance(value, str) and not re.search("[\ud800-\udfff]", value)
 
 
 def _aliases(aliases: Mapping[str, str] | Iterable[tuple[str, str]]) -> tuple[tuple[str, str], ...]:

@@ -1,0 +1,45 @@
+"""Each pooling scheme on a tenth of the tweets and on all: a ratio near 10 is linear."""
+
+from dataclasses import replace
+
+import polars as pl
+import pytest
+
+import tmcoh_rs as tm
+
+SCHEMES = [
+    "author",
+    "author:6h",
+    "time",
+    "hashtag",
+    "hashtag:0.5",
+    "burst",
+    "conversation",
+    "column:group",
+]
+
+
+@pytest.fixture(scope="module")
+def corpora(tweets):
+    """A tenth of the tweets and all of them, with hashtags, replies and a group added."""
+    row = pl.int_range(pl.len())
+    tagged = pl.format("{} #tag{}", "text", row.hash(1) % 200)
+    table = tweets.with_columns(
+        id=row.cast(pl.String),
+        text=pl.when(row % 5 == 0).then(tagged).otherwise("text"),
+        reply_to=pl.when(row % 4 != 0).then((row - 1).cast(pl.String)),
+        group=row.hash(2) % 50,
+    )
+    return [
+        tm.Corpus.from_tweets(part, retweets="keep") for part in (table.gather_every(10), table)
+    ]
+
+
+@pytest.mark.parametrize("scheme", SCHEMES)
+def test_pooling(corpora, race, scheme):
+    tenth, whole = corpora
+    # A corpus remembers its pools, so each round gets a copy.
+    race(
+        lambda: tm.pool(replace(tenth), scheme),
+        {"ten times": lambda: tm.pool(replace(whole), scheme)},
+    )
