@@ -1,9 +1,9 @@
 //! For each untagged document, the most similar tagged one.
 //!
-//! Tagged documents are indexed by word, and a search reads the lists of its own words from the
-//! rarest on. A document that shares none of the words read so far has a cosine of at most the
-//! norm of the unread ones, so the search ends when that cannot beat the best cosine yet. It also
-//! ends after `MOST_CANDIDATES`, which keeps the whole job linear; until then it is exact.
+//! Tagged documents are listed under each of their words, those in which it weighs most first. A
+//! search reads the lists of its own words and adds up each listed document's share of the cosine.
+//! It reads `MOST_ENTRIES` in all, which keeps the whole job linear, and then compares the
+//! `FINALISTS` with the highest sums in full. A search that reads all its lists is exact.
 
 use rayon::prelude::*;
 
@@ -12,7 +12,11 @@ use crate::documents::Documents;
 use crate::ensure;
 use crate::error::Result;
 
-const MOST_CANDIDATES: usize = 400;
+const MOST_ENTRIES: usize = 2048;
+const FINALISTS: usize = 16;
+const SEARCHES_PER_TASK: usize = 4096;
+/// Keeps rounding from lifting a cosine that equals the threshold above it.
+const MARGIN: f32 = 1e-6;
 
 /// A document's distinct words in order, each with its count over the document's norm.
 type Bag = Vec<(u32, f32)>;
@@ -20,71 +24,68 @@ type Bag = Vec<(u32, f32)>;
 fn bag(words: &[u32]) -> Bag {
     let mut words = words.to_vec();
     words.sort_unstable();
-    let mut bag: Bag = words
-        .chunk_by(u32::eq)
-        .map(|run| (run[0], run.len() as f32))
-        .collect();
-    let norm = bag
-        .iter()
-        .map(|&(_, count)| f64::from(count * count))
+    let runs = words.chunk_by(u32::eq);
+    let norm = runs
+        .clone()
+        .map(|run| (run.len() as f64).powi(2))
         .sum::<f64>()
         .sqrt();
-    bag.iter_mut().for_each(|(_, count)| *count /= norm as f32);
-    bag
+    runs.map(|run| (run[0], (run.len() as f64 / norm) as f32))
+        .collect()
+}
+
+/// Looks the shorter bag's words up in the longer, so that one huge document slows no search.
+fn cosine(a: &Bag, b: &Bag) -> f32 {
+    let (short, long) = if a.len() <= b.len() { (a, b) } else { (b, a) };
+    let shared = short.iter().filter_map(|&(word, weight)| {
+        let at = long.binary_search_by_key(&word, |entry| entry.0).ok()?;
+        Some(weight * long[at].1)
+    });
+    shared.sum()
 }
 
 struct Index {
-    bags: Vec<Bag>,
-    holders: Vec<Vec<u32>>,
+    /// Each tagged document's number and words. Its place here is its slot.
+    tagged: Vec<(usize, Bag)>,
+    /// For each word, the slots that hold it, with its weight there.
+    holders: Vec<Vec<(u32, f32)>>,
 }
 
 impl Index {
-    /// `weights` has a zero for every word, before and after.
-    fn nearest(&self, words: &[u32], threshold: f32, weights: &mut [f32]) -> Option<u32> {
-        let mut query = bag(words);
-        query.retain(|&(word, _)| !self.holders[word as usize].is_empty());
-        query.sort_by_key(|&(word, _)| self.holders[word as usize].len());
-        query
-            .iter()
-            .for_each(|&(word, weight)| weights[word as usize] = weight);
-
-        let mut unread: f32 = query.iter().map(|&(_, weight)| weight * weight).sum();
-        let (mut best, mut to_beat) = (None, threshold + 1e-6);
-        let mut allowance = MOST_CANDIDATES;
-        for &(word, weight) in &query {
-            if unread <= to_beat * to_beat {
-                break;
+    /// `sums` has a zero for every slot, before and after.
+    fn nearest(&self, words: &[u32], threshold: f32, sums: &mut [f32]) -> Option<usize> {
+        let query = bag(words);
+        let list = |&(word, weight): &(u32, f32)| (&self.holders[word as usize][..], weight);
+        let mut lists: Vec<_> = query.iter().map(list).collect();
+        lists.sort_by_key(|(list, _)| list.len());
+        let mut allowance = MOST_ENTRIES;
+        for (lists_left, (list, weight)) in (1..=query.len()).rev().zip(&mut lists) {
+            *list = &list[..list.len().min(allowance.div_ceil(lists_left))];
+            allowance -= list.len();
+            for &(slot, other) in *list {
+                sums[slot as usize] += *weight * other;
             }
-            for &candidate in self.holders[word as usize].iter().take(allowance) {
-                let cosine = dot(&query, weights, &self.bags[candidate as usize]);
-                if cosine > to_beat {
-                    (best, to_beat) = (Some(candidate), cosine);
-                }
-                allowance -= 1;
-            }
-            unread -= weight * weight;
         }
-        query
-            .iter()
-            .for_each(|&(word, _)| weights[word as usize] = 0.0);
+
+        let mut finalists = [(0.0, 0); FINALISTS];
+        for &(slot, _) in lists.iter().flat_map(|(list, _)| *list) {
+            let sum = std::mem::take(&mut sums[slot as usize]);
+            if sum > finalists[FINALISTS - 1].0 {
+                let place = finalists.partition_point(|finalist| finalist.0 >= sum);
+                finalists.copy_within(place..FINALISTS - 1, place + 1);
+                finalists[place] = (sum, slot as usize);
+            }
+        }
+        let (mut best, mut to_beat) = (None, threshold + MARGIN);
+        for &(_, slot) in finalists.iter().filter(|finalist| finalist.0 > 0.0) {
+            let (document, other) = &self.tagged[slot];
+            let cosine = cosine(&query, other);
+            if cosine > to_beat {
+                (best, to_beat) = (Some(*document), cosine);
+            }
+        }
         best
     }
-}
-
-/// `weights` is `query` spread out by word.
-fn dot(query: &Bag, weights: &[f32], other: &Bag) -> f32 {
-    if other.len() <= 16 * query.len() {
-        return other
-            .iter()
-            .map(|&(word, weight)| weights[word as usize] * weight)
-            .sum();
-    }
-    // One huge document must not cost every search its whole length.
-    let shared = query.iter().filter_map(|&(word, weight)| {
-        let at = other.binary_search_by_key(&word, |entry| entry.0).ok()?;
-        Some(weight * other[at].1)
-    });
-    shared.sum()
 }
 
 /// For each untagged document, the tagged one whose cosine over word counts is highest and above
@@ -100,26 +101,33 @@ pub fn nearest_tagged(
         "each document must be tagged or not"
     );
     let mut index = Index {
-        bags: vec![Bag::new(); documents.len()],
+        tagged: Vec::new(),
         holders: vec![Vec::new(); documents.n_words()],
     };
-    for document in (0..documents.len()).filter(|&document| tagged[document]) {
+    for (slot, document) in (0..).zip((0..documents.len()).filter(|&document| tagged[document])) {
         control.check()?;
-        index.bags[document] = bag(documents.get(document));
-        for &(word, _) in &index.bags[document] {
-            index.holders[word as usize].push(document as u32);
+        let bag = bag(documents.get(document));
+        for &(word, weight) in &bag {
+            index.holders[word as usize].push((slot, weight));
         }
+        index.tagged.push((document, bag));
     }
-    let search = |weights: &mut Vec<f32>, document: usize| {
+    let heaviest_first = |list: &mut Vec<(u32, f32)>| list.sort_by(|a, b| b.1.total_cmp(&a.1));
+    index.holders.par_iter_mut().for_each(heaviest_first);
+    let search = |sums: &mut Vec<f32>, document: usize| {
         control.check()?;
-        control.advance(1);
+        if document % SEARCHES_PER_TASK == SEARCHES_PER_TASK - 1 {
+            control.advance(SEARCHES_PER_TASK as u64);
+        }
         if tagged[document] {
             return Ok(document as i64);
         }
-        let nearest = index.nearest(documents.get(document), threshold, weights);
-        Ok(nearest.map_or(-1, i64::from))
+        let nearest = index.nearest(documents.get(document), threshold, sums);
+        Ok(nearest.map_or(-1, |nearest| nearest as i64))
     };
-    let all = (0..documents.len()).into_par_iter().with_min_len(1024);
-    all.map_init(|| vec![0.0; documents.n_words()], search)
+    let all = (0..documents.len())
+        .into_par_iter()
+        .with_min_len(SEARCHES_PER_TASK);
+    all.map_init(|| vec![0.0; index.tagged.len()], search)
         .collect()
 }

@@ -64,7 +64,7 @@ def test_scoring_refuses_a_table_that_splits_differently():
         ({"phrases": [3]}, "list of str"),
         ({"phrases": ["word " * 40]}, "over 32 words"),
         ({"keep_words": ["\udcff"]}, "list of str"),
-        ({"languages": 3}, "language 3"),
+        ({"languages": 3}, "language '3'"),
         ({"aliases": ["tax"]}, "map str to str"),
         ({"aliases": {"!": "tax"}}, "a word on each side"),
         ({"aliases": {"Tax": "levy", "tax": "duty"}}, "two words"),

@@ -107,9 +107,8 @@ def test_aliases_and_phrases(text, words):
 
 
 FRAGMENTS = st.sampled_from(
-    [*" .'’-#@$&…:/\n", "RT @", "http", "://", "&amp;", "&#x301;", "ab", "s", "1", "com", "é", "İ"]
-    + [*"\u0301\u093e\u200d\u200c\ufe0f\u20e3\u0e33\u0e49\u3099", *"कन東京のน🇫👍🏽"]
-)
+    ["RT @", "http", "://", "&amp;", "&#x301;", "ab", "com", *" .'’-#@$&…:/\ns1éİ"]
+) | st.sampled_from("\u0301\u093e\u200d\u200c\ufe0f\u20e3\u0e33\u0e49\u3099कन東京のน🇫👍🏽")
 TEXTS = st.lists(FRAGMENTS | st.characters(codec="utf-8"), max_size=30).map("".join)
 
 
@@ -179,5 +178,5 @@ def test_long_runs_of_one_thing_finish(unit):
 
 
 def test_a_text_past_the_limit_is_refused():
-    with pytest.raises(tm.InputError, match='begins "tax tax.*16 MiB'):
+    with pytest.raises(tm.InputError, match=r'begins "tax tax.*16 MiB'):
         tm.Tokenizer().tokenize("tax " * 4_200_000)

@@ -13,6 +13,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from ..errors import InputError, notice
+from ..forks import require_polars
 from ..readers import SCHEMA, as_tweets
 from ..storage import Folder, FolderWriter
 from ..text import Tokenizer
@@ -75,6 +76,7 @@ class Corpus:
             find_phrases: Whether to add the phrases found in the tweets to the tokenizer's own.
             threads: Threads to use; by default, every core.
         """
+        require_polars("making a corpus")
         settings = _checked_settings(min_df, max_share, max_words, retweets)
         if not isinstance(tokenizer, Tokenizer | None):
             raise InputError(f"tokenizer must be a tmcoh_rs.Tokenizer, not {tokenizer!r}")
@@ -99,6 +101,7 @@ class Corpus:
         times: Iterable[Any] | None = None,
     ) -> Self:
         """A corpus of lists of words, taken as they are. Ids are row numbers."""
+        require_polars("making a corpus")
         lists = token_lists(docs)
         numbered = Numbered.from_lists(lists)
         if not numbered.vocabulary:

@@ -6,12 +6,14 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from .. import progress
 from .._core import pooling as core
 from .._core.text import document_counts
 from ..corpus import Corpus
 from ..errors import InputError, notice
+from ..forks import require_polars
 from ..machine import thread_count
 from ..readers import require_column
 from . import intervals
@@ -33,7 +35,7 @@ _SPELLINGS = (
 _known: WeakKeyDictionary[Corpus, dict[str, Pools]] = WeakKeyDictionary()
 
 
-def pool(corpus: Corpus, scheme: str = "author:auto") -> Pools:
+def pool(corpus: Corpus, scheme: str = "author:auto", *, quiet: bool = False) -> Pools:
     """Pool a corpus's documents, and report the pools' sizes.
 
     Args:
@@ -41,11 +43,13 @@ def pool(corpus: Corpus, scheme: str = "author:auto") -> Pools:
         scheme: "author"; "author:6h" or "author:auto" for an author within an interval;
             "time" or "time:1h"; "hashtag", or "hashtag:0.5" to label untagged tweets too;
             "burst", "burst:1h" or "burst:1h:5"; "conversation"; or "column:NAME".
+        quiet: Whether to leave out the report.
     """
     known = _known.setdefault(corpus, {})
     if not isinstance(scheme, str):
         raise InputError(f"pooling must be {_SPELLINGS}; not {scheme!r}")
     if scheme not in known:
+        require_polars("pooling tweets")
         name, _, argument = scheme.partition(":")
         if name in _SCHEMES:
             resolved, keys = _SCHEMES[name](corpus, argument)
@@ -56,7 +60,8 @@ def pool(corpus: Corpus, scheme: str = "author:auto") -> Pools:
         if resolved not in known:
             pools = Pools.from_keys(keys, corpus.n_documents, resolved)
             _check_copies(corpus, pools)
-            notice(f"{pools}.{_advice(pools)}")
+            if not quiet:
+                notice(f"{pools}.{_skipped_tags(corpus, pools)}{_advice(pools)}")
             known[resolved] = pools
         known[scheme] = known[resolved]
     return known[scheme]
@@ -105,14 +110,11 @@ def _by_hashtag(corpus: Corpus, cosine: str) -> Keys:
     threshold = (
         _threshold(cosine, 1, "a cosine from 0 to below 1, as in hashtag:0.5") if cosine else None
     )
-    is_tag = pl.Series(corpus.vocabulary).str.starts_with("#").to_numpy()
-    is_everywhere = is_tag & (document_counts(corpus.numbered) > corpus.n_documents / 2)
-    if skipped := [corpus.vocabulary[tag] for tag in np.flatnonzero(is_everywhere)]:
-        notice(f"Not pooling by {', '.join(skipped[:10])}, which most tweets carry.")
-    keys = _holders(corpus, is_tag & ~is_everywhere)
+    keys = _holders(corpus, _hashtags(corpus)[0])
     if keys.is_empty():
         raise InputError(
-            "the vocabulary has no hashtag to pool by; lower --min-df, or choose another pooling"
+            "the vocabulary has no hashtag that is on at most half of the tweets; "
+            "lower --min-df, or choose another pooling"
         )
     if threshold is None:
         return "hashtag", keys
@@ -126,6 +128,13 @@ def _by_hashtag(corpus: Corpus, cosine: str) -> Keys:
     sources = _one_key_each(source=pl.Series(nearest))
     labelled = sources.join(tags, on="source", maintain_order="left_right")
     return f"hashtag:{threshold}", labelled.drop("source")
+
+
+def _hashtags(corpus: Corpus) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+    """Which words are tags to pool by, and which are tags that most tweets carry."""
+    is_tag = pl.Series(corpus.vocabulary).str.starts_with("#").to_numpy()
+    is_common = document_counts(corpus.numbered) > corpus.n_documents / 2
+    return is_tag & ~is_common, is_tag & is_common
 
 
 def _by_burst(corpus: Corpus, argument: str) -> Keys:
@@ -175,7 +184,7 @@ def _one_key_each(**columns: pl.Series) -> pl.DataFrame:
     return pl.DataFrame(columns).with_row_index("document")
 
 
-def _holders(corpus: Corpus, chosen: np.typing.NDArray[np.bool_]) -> pl.DataFrame:
+def _holders(corpus: Corpus, chosen: NDArray[np.bool_]) -> pl.DataFrame:
     documents, words = core.holders(corpus.numbered, chosen)
     return pl.DataFrame({"document": documents, "word": words})
 
@@ -197,6 +206,13 @@ def _check_copies(corpus: Corpus, pools: Pools) -> None:
             f"pooling by {pools.scheme} would turn {corpus.n_tokens:,} tokens into {tokens:,}, "
             f"over {MOST_COPIES_OF_A_TOKEN} times as many; choose another pooling"
         )
+
+
+def _skipped_tags(corpus: Corpus, pools: Pools) -> str:
+    if not pools.scheme.startswith("hashtag"):
+        return ""
+    skipped = [corpus.vocabulary[tag] for tag in np.flatnonzero(_hashtags(corpus)[1])[:10]]
+    return f" Not pooling by {', '.join(skipped)}, which most tweets carry." if skipped else ""
 
 
 def _advice(pools: Pools) -> str:
