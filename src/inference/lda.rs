@@ -4,12 +4,33 @@
 //! `pull_k n_kw + pull_k beta`. The first term is sparse. The second has the same shape for every
 //! token, so it is added once for the whole document.
 
+use std::ops::Range;
+
 use super::{Grouped, Rule, Topics, sum};
 use crate::control::Control;
 use crate::documents::Documents;
 use crate::ensure;
 use crate::error::Result;
 use crate::lda::conditional;
+
+/// The sum of `pull_k n_kw` over the topics.
+fn drawn_weight(topics: &Topics, word: usize, pull: &[f64]) -> f64 {
+    let drawn = topics.by_word.row(word);
+    drawn.map(|(k, n)| pull[k] * f64::from(n)).sum()
+}
+
+fn add_drawn(topics: &Topics, word: usize, pull: &[f64], factor: f64, weights: &mut [f64]) {
+    for (k, n) in topics.by_word.row(word) {
+        weights[k] += factor * pull[k] * f64::from(n);
+    }
+}
+
+/// Also lifts to 0 what rounding has left just below it.
+fn add_smoothing(pull: &[f64], factor: f64, weights: &mut [f64]) {
+    for (weight, pull) in weights.iter_mut().zip(pull) {
+        *weight = (*weight + factor * pull).max(0.0);
+    }
+}
 
 /// The documents that a model was fitted to, given the chain's last state.
 pub struct Fitted<'a> {
@@ -100,21 +121,14 @@ impl Rule for Fitted<'_> {
                     *beta,
                     by_word.n_rows() as f64,
                 );
-                let drawn = || {
-                    by_word
-                        .row(word)
-                        .map(|(k, n)| (k, s.pull[k] * f64::from(n)))
-                };
-                let others = drawn().map(|(_, weight)| weight).sum::<f64>();
+                let others = drawn_weight(self.topics, word, &s.pull);
                 let norm = 1.0 / (own + others + beta * (all_pull - own_pull));
-                drawn().for_each(|(k, weight)| weights[k] += weight * norm);
+                add_drawn(self.topics, word, &s.pull, norm, weights);
                 weights[z] += (own - beta * own_pull) * norm;
                 smoothing += beta * norm;
                 s.pull[z] = own_pull;
             }
-            for (weight, pull) in weights.iter_mut().zip(&s.pull) {
-                *weight = (*weight + smoothing * pull).max(0.0);
-            }
+            add_smoothing(&s.pull, smoothing, weights);
         }
         Ok(0.0)
     }
@@ -123,23 +137,137 @@ impl Rule for Fitted<'_> {
 /// New documents. Each token's conditional is computed from the other tokens' expected counts, in
 /// turn, until they stop changing: collapsed variational inference (CVB0) with the topics fixed.
 ///
-/// The little weight on topics that never drew a token's word is kept out of the expected counts.
+/// Only a token's likely topics add to the expected counts. The conditionals that are read off at
+/// the end cover every topic.
 pub struct Unseen<'a> {
     pub topics: &'a Topics,
     pub documents: Documents<'a>,
 }
 
-const MAX_PASSES: usize = 30;
+const MAX_PASSES: usize = 50;
 /// Passes end once they move less than this much probability per token.
 const SETTLED: f64 = 0.002;
+/// A token stops following a topic whose probability falls below this.
+const UNLIKELY: f64 = 0.001;
+
+/// A topic that a token may have.
+#[derive(Clone, Copy)]
+struct Candidate {
+    topic: usize,
+    /// p(word | topic).
+    emission: f64,
+    /// p(topic | token), as it stands in the expected counts.
+    belief: f64,
+}
+
+/// The tokens of one word, which all have the same conditional.
+struct Tokens {
+    word: usize,
+    copies: f64,
+    candidates: Range<usize>,
+    /// The weight of all other topics, each as it was when last looked at.
+    rest: f64,
+}
 
 #[derive(Default)]
 pub struct Beliefs {
     pulls: Pulls,
     words: Vec<u32>,
-    /// For each distinct word in turn, the probability of each topic that drew it.
-    beliefs: Vec<f64>,
-    fresh: Vec<f64>,
+    tokens: Vec<Tokens>,
+    candidates: Vec<Candidate>,
+}
+
+impl Beliefs {
+    /// Gives each token the conditional that it would have alone, so that no word leads.
+    fn start(&mut self, topics: &Topics, words: &[u32], stop: &Control) -> Result<()> {
+        self.words.clear();
+        self.words.extend(words);
+        self.words.sort_unstable();
+        self.tokens.clear();
+        self.candidates.clear();
+        self.pulls.empty(topics.k());
+        let all_pull = self.pulls.refresh(topics);
+        let Pulls { in_document, pull } = &mut self.pulls;
+        for run in self.words.chunk_by(|a, b| a == b) {
+            stop.check()?;
+            let (word, copies) = (run[0] as usize, run.len() as f64);
+            let total = topics.beta * all_pull + drawn_weight(topics, word, pull);
+            let (first, mut rest) = (self.candidates.len(), total);
+            for (topic, n) in topics.by_word.row(word) {
+                let weight = pull[topic] * (f64::from(n) + topics.beta);
+                if weight >= UNLIKELY * total {
+                    let belief = weight / total;
+                    self.candidates.push(Candidate {
+                        topic,
+                        emission: topics.scale[topic] * (f64::from(n) + topics.beta),
+                        belief,
+                    });
+                    in_document[topic] += copies * belief;
+                    rest -= weight;
+                }
+            }
+            self.tokens.push(Tokens {
+                word,
+                copies,
+                candidates: first..self.candidates.len(),
+                rest: rest.max(0.0),
+            });
+        }
+        Ok(())
+    }
+
+    /// Updates each token in turn, and returns how much probability moved.
+    fn pass(&mut self, alpha: &[f64]) -> f64 {
+        let counts = &mut self.pulls.in_document;
+        let mut moved = 0.0;
+        for tokens in &mut self.tokens {
+            let weight = |c: &Candidate, n: f64| (n - c.belief + alpha[c.topic]) * c.emission;
+            let candidates = &mut self.candidates[tokens.candidates.clone()];
+            let likely: f64 = candidates.iter().map(|c| weight(c, counts[c.topic])).sum();
+            let norm = 1.0 / (likely + tokens.rest);
+            let mut kept = 0;
+            for i in 0..candidates.len() {
+                let candidate = candidates[i];
+                let weight = weight(&candidate, counts[candidate.topic]);
+                let stays = weight * norm >= UNLIKELY;
+                let (belief, left) = if stays {
+                    (weight * norm, 0.0)
+                } else {
+                    (0.0, weight)
+                };
+                let change = tokens.copies * (belief - candidate.belief);
+                counts[candidate.topic] += change;
+                moved += change.abs();
+                tokens.rest += left;
+                candidates[kept] = Candidate {
+                    belief,
+                    ..candidate
+                };
+                kept += usize::from(stays);
+            }
+            tokens.candidates.end = tokens.candidates.start + kept;
+        }
+        moved
+    }
+
+    /// Adds up the tokens' conditionals.
+    fn read_off(&mut self, topics: &Topics, weights: &mut [f64]) {
+        let all_pull = self.pulls.refresh(topics);
+        let pull = &self.pulls.pull;
+        let mut smoothing = 0.0;
+        for tokens in &self.tokens {
+            // What a token added to the counts must not draw that token itself.
+            let candidates = &self.candidates[tokens.candidates.clone()];
+            let own = || candidates.iter().map(|c| (c.topic, c.belief * c.emission));
+            let total = topics.beta * all_pull + drawn_weight(topics, tokens.word, pull)
+                - own().map(|(_, weight)| weight).sum::<f64>();
+            let norm = tokens.copies / total.max(f64::EPSILON * topics.beta * all_pull);
+            add_drawn(topics, tokens.word, pull, norm, weights);
+            own().for_each(|(k, weight)| weights[k] -= weight * norm);
+            smoothing += topics.beta * norm;
+        }
+        add_smoothing(pull, smoothing, weights);
+    }
 }
 
 impl Rule for Unseen<'_> {
@@ -150,68 +278,15 @@ impl Rule for Unseen<'_> {
     }
 
     fn weigh(&self, d: usize, weights: &mut [f64], s: &mut Beliefs, stop: &Control) -> Result<f64> {
-        let topics = self.topics;
-        let Topics { by_word, beta, .. } = topics;
-        s.words.clear();
-        s.words.extend(self.documents.get(d));
-        s.words.sort_unstable();
-        let distinct = || s.words.chunk_by(|a, b| a == b);
-        let n_beliefs = distinct().map(|run| by_word.span(run[0] as usize).len());
-        s.beliefs.clear();
-        s.beliefs.resize(n_beliefs.sum(), 0.0);
-        s.pulls.empty(weights.len());
-        let mut all_pull = s.pulls.refresh(topics);
-        let pull = &mut s.pulls.pull;
-        let mut settled = false;
-        let mut smoothing = 0.0;
-        // The first pass sees no other token, so that no word leads; the last one only reads off.
-        for pass in 0..=MAX_PASSES {
-            let reading = settled || pass == MAX_PASSES;
-            let mut moved = 0.0;
-            let mut rest = s.beliefs.as_mut_slice();
-            for run in distinct() {
-                stop.check()?;
-                let (word, copies) = (run[0] as usize, run.len() as f64);
-                let beliefs;
-                (beliefs, rest) = rest.split_at_mut(by_word.span(word).len());
-                let (mut total, mut pull_elsewhere) = (0.0, all_pull);
-                s.fresh.clear();
-                s.fresh
-                    .extend(by_word.row(word).zip(&*beliefs).map(|((k, n), belief)| {
-                        let without_token = match pass {
-                            0 => topics.alpha[k] * topics.scale[k],
-                            _ => (pull[k] - belief * topics.scale[k]).max(0.0),
-                        };
-                        let weight = without_token * (f64::from(n) + beta);
-                        total += weight;
-                        pull_elsewhere -= pull[k];
-                        weight
-                    }));
-                let norm = 1.0 / (total + beta * pull_elsewhere.max(0.0));
-                let updates = by_word.row(word).zip(&s.fresh).zip(beliefs);
-                if reading {
-                    for (((k, _), weight), _) in updates {
-                        weights[k] += copies * norm * (weight - beta * pull[k]);
-                    }
-                    smoothing += copies * norm * beta;
-                    continue;
-                }
-                for (((k, _), weight), belief) in updates {
-                    let change = copies * (weight * norm - *belief);
-                    *belief = weight * norm;
-                    pull[k] += change * topics.scale[k];
-                    all_pull += change * topics.scale[k];
-                    moved += change.abs();
-                }
-            }
-            if reading {
+        let words = self.documents.get(d);
+        s.start(self.topics, words, stop)?;
+        for _ in 0..MAX_PASSES {
+            stop.check()?;
+            if s.pass(&self.topics.alpha) <= SETTLED * words.len() as f64 {
                 break;
             }
-            settled = moved <= SETTLED * s.words.len() as f64;
         }
-        for (weight, pull) in weights.iter_mut().zip(&*pull) {
-            *weight = (*weight + smoothing * pull).max(0.0);
-        }
+        s.read_off(self.topics, weights);
         Ok(0.0)
     }
 }

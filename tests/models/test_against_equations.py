@@ -175,12 +175,30 @@ def enumerated(model, words):
     return total, mean / total
 
 
+def dealt(corpus, k, alpha):
+    """A model that no sampler has touched, in which each word has three topics."""
+    topics = (corpus.words + np.arange(corpus.n_tokens) % 5 // 2) % k
+    return tm.LDA.from_assignments(corpus, topics, alpha * (1 + np.arange(k) / k), 0.01)
+
+
 def test_lda_transform_is_close_to_the_exact_posterior(noise):
-    model = tm.LDA(4, iterations=30, alpha=0.5, beta=0.1).fit(noise)
+    model = dealt(noise, 4, alpha=0.5)
     docs = [["w30"], ["w1", "w20"], ["w0", "w0", "w9", "w33"], ["w2", "w3", "w11", "w12", "w39"]]
     expected = np.array([enumerated(model, doc)[1] for doc in docs])
     assert_allclose(model.topic_matrix(docs)[0], expected[0], atol=1e-6)
-    assert_reports(model.transform(docs), model.topic_matrix(docs), expected, tolerance=0.03)
+    assert_reports(model.transform(docs), model.topic_matrix(docs), expected, tolerance=0.04)
+
+
+def test_lda_transform_is_a_fixed_point_of_the_tokens_conditionals(noise):
+    model = dealt(noise, K, alpha=0.5)
+    expected = np.full((noise.n_documents, K), np.nan)
+    for d, doc in enumerate(Recount(model).docs):
+        beliefs, emissions = np.zeros((len(doc), K)), model.topic_word_.T[doc]
+        for _ in range(200 * bool(len(doc))):
+            beliefs = (beliefs.sum(0) - beliefs + model.alpha_) * emissions
+            beliefs /= beliefs.sum(1, keepdims=True)
+            expected[d] = beliefs.mean(0)
+    assert_reports(model.transform(noise), model.topic_matrix(noise), expected, tolerance=0.02)
 
 
 def test_lda_perplexity_is_exact_for_two_words_and_is_a_distribution():

@@ -33,16 +33,13 @@ def headline(model: TopicModel) -> str:
 
 def unsettled(model: TopicModel) -> str:
     """What to tell the user of a fit whose likelihood had not levelled off."""
-    trace = model.trace_["log_likelihood"]
-    evidence = "too few to tell whether it has"
-    if len(trace) >= 2:
-        half = len(trace) // 2
-        gain = trace[-1] - trace[half - 1]
-        sweeps = model.trace_["sweep"]
-        evidence = (
-            f"its log-likelihood per token changed by {gain:+.3f} "
-            f"over the last {sweeps[-1] - sweeps[half - 1]}"
-        )
+    trace = model.trace_
+    evidence = "that is too few to tell"
+    if trace.height >= 2:
+        (middle, before), (last, after) = trace.row(trace.height // 2 - 1), trace.row(-1)
+        if after > before:
+            rise = f"{after - before:.3f} over the last {last - middle:,}"
+            evidence = f"its log-likelihood per token rose by {rise}"
     return (
         f"The fit may not have settled after {model.sweeps_:,} sweeps: {evidence}. "
         "Give more --iterations, or carry on with `tmcoh train` (train() in Python)."
