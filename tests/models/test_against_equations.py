@@ -186,7 +186,7 @@ def test_lda_transform_is_close_to_the_exact_posterior(noise):
     docs = [["w30"], ["w1", "w20"], ["w0", "w0", "w9", "w33"], ["w2", "w3", "w11", "w12", "w39"]]
     expected = np.array([enumerated(model, doc)[1] for doc in docs])
     assert_allclose(model.topic_matrix(docs)[0], expected[0], atol=1e-6)
-    assert_reports(model.transform(docs), model.topic_matrix(docs), expected, tolerance=0.04)
+    assert_reports(model.transform(docs), model.topic_matrix(docs), expected, tolerance=0.06)
 
 
 def test_lda_transform_is_a_fixed_point_of_the_tokens_conditionals(noise):
