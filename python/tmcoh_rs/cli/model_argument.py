@@ -29,8 +29,11 @@ def open_model(model_path: str) -> "tuple[TopicModel, PmiTable | None]":
         run = open_run(match[1])
         return run.model(match[2], int(match[3]), int(match[4] or 0)), run.background()
     if stored_kind(model_path) == "run":
+        from ..sweeps import open_run
+
+        model, k, _ = next(iter(open_run(model_path).fits), ("tlda", 50, 0))
         raise InputError(
             f"{model_path} holds a whole sweep; name one of its models as RUN:MODEL:K, "
-            f"such as {model_path}:tlda:50"
+            f"such as {model_path}:{model}:{k}"
         )
     return load_model(model_path), None

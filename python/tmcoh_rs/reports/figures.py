@@ -27,12 +27,14 @@ class Figure(NamedTuple):
 
 
 def make_figures(run: Run, n: int = 10) -> dict[str, Figure]:
-    """The figures of `run` by name, where `n` is the number of coherent topics wanted."""
+    """The figures of `run` by name, for `n` coherent topics. One with no data is left out."""
+    if not run.fits:
+        return {}
     fits = run.distinct_scores(n)
     score = f"{run.metric_name} of the top {n} distinct topics"
     beating = "Distinct topics above the shuffled baseline"
     share = f"Share of tweets in the top {n} distinct topics"
-    return {
+    figures = {
         "choosing-k": _choosing_k(run, n, score),
         "topics-above-baseline": _by_model(_spread(fits, "beating"), beating, "d"),
         "coherence-by-k": _coherence_by_k(run),
@@ -42,6 +44,7 @@ def make_figures(run: Run, n: int = 10) -> dict[str, Figure]:
         ),
         "top-share": _by_model(_spread(fits, "share"), share, "%"),
     }
+    return {name: figure for name, figure in figures.items() if figure.data.height}
 
 
 def _spread(fits: pl.DataFrame, column: str) -> pl.DataFrame:

@@ -36,7 +36,7 @@ def grid_in_words(run: Run) -> str:
             grids.setdefault(_ks(ks), []).append(name)
     listed = "; ".join(f"{_and(names)} at K = {ks}" for ks, names in grids.items())
     repeats = run.chains.group_by("model", "k").len()["len"].to_list()
-    return f"{listed}, {_range(repeats)} run{'s' * (max(repeats) > 1)} each"
+    return f"{listed}, {_range(repeats)} repeat{'s' * (max(repeats) > 1)} each"
 
 
 def _data(corpus: Corpus) -> str:
@@ -89,8 +89,8 @@ def _fitting(run: Run) -> str:
         sweeps += f" in {settings['shards']} parallel shards"
     text = (
         f"We fitted {grid_in_words(run)}, with tmcoh-rs {run.folder.manifest['package_version']} "
-        f"(sampler version {run.folder.manifest['sampler_version']}) and {sweeps}. Each run's seed "
-        f"was derived from the seed {settings['seed']}, its model, K and number."
+        f"(sampler version {run.folder.manifest['sampler_version']}) and {sweeps}. Each fit's seed "
+        f"was derived from the seed {settings['seed']}, its model, K and repeat."
     )
     if run.ks("plda"):
         pools = run.folder.job.pools().summary()
@@ -110,7 +110,7 @@ def _priors(run: Run) -> str:
         values["γ"] = settings["gamma"] or 20
     values |= {s: settings[name] for s, name in (("α", "alpha"), ("β", "beta")) if settings[name]}
     fixed = [f"{s} = {value}{' per topic' * (s == 'α')}" for s, value in values.items() if value]
-    learned = ["an asymmetric α" if s == "α" else s for s, value in values.items() if not value]
+    learned = [s + " (asymmetric)" * (s == "α") for s, value in values.items() if not value]
     clauses = [f"fixed {_and(fixed)}"] if fixed else []
     if learned:
         clauses.insert(0, f"re-estimated {_and(learned)} during sampling (Minka's fixed point)")
@@ -149,8 +149,8 @@ def _choice(run: Run, n: int) -> str:
         return f"{text}. This singled out no K, as {answer.obstacle}."
     return (
         f"{text}. {MODEL_NAMES[answer.model]} at K = {answer.k} was the smallest model from which "
-        f"their mean coherence levelled off, within {TOLERANCE:.0%} of the best model's lead over "
-        "the shuffled baseline."
+        "their mean coherence levelled off, short of the best model's by at most a standard error "
+        f"plus {TOLERANCE:.0%} of its lead over the shuffled baseline."
     )
 
 

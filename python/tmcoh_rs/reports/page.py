@@ -32,6 +32,7 @@ def report_page(run: Run, n: int, files: dict[str, dict[str, bytes]]) -> str:
     fits = [best_fit(row) for row in summary.iter_rows(named=True)]
     leaders = _leaders(summary, answer)
     first = answer.best or (best_fit(leaders[0]) if leaders else None)
+    has_accounts = run.corpus.documents["author"].drop_nulls().n_unique() > 1
     repeats = max(summary["repeats"], default=0)
     return render_page(
         __package__,
@@ -55,7 +56,10 @@ def report_page(run: Run, n: int, files: dict[str, dict[str, bytes]]) -> str:
             for name, versions in files.items()
         },
         first=first and first._asdict(),
-        settings=[_setting(run, fit, counts[-1], with_examples=fit == first) for fit in fits],
+        settings=[
+            _setting(run, fit, counts[-1], with_examples=fit == first, has_accounts=has_accounts)
+            for fit in fits
+        ],
         methods=run.fits and methods_paragraph(run, n),
     )
 
@@ -69,7 +73,7 @@ def _overview(run: Run) -> str:
 
 def _counted(run: Run) -> str:
     keeps = run.corpus.settings.get("retweets", "keep") == "keep"
-    return "all tweets, retweets included," if keeps else "original tweets"
+    return "all tweets (retweets included)" if keeps else "original tweets"
 
 
 def _notes(run: Run) -> list[str]:
@@ -102,14 +106,16 @@ def _leaders(summary: pl.DataFrame, answer: Recommendation) -> list[dict[str, An
     return ordered.filter(pl.col("model").is_first_distinct() | is_chosen).to_dicts()
 
 
-def _setting(run: Run, fit: FitKey, count: int, *, with_examples: bool) -> dict[str, Any]:
+def _setting(
+    run: Run, fit: FitKey, count: int, *, with_examples: bool, has_accounts: bool
+) -> dict[str, Any]:
     topics = run.topics(*fit).head(count)
     setting = {
         "model": fit.model,
         "k": fit.k,
         "repeats": len(run.repeats(fit.model, fit.k)),
         "command": topics_command(run, fit),
-        "topics": [_topic(row) for row in topics.iter_rows(named=True)],
+        "topics": [_topic(row, has_accounts) for row in topics.iter_rows(named=True)],
     }
     if with_examples:
         examples = run.examples(*fit).join(topics, "topic", how="semi").sort("topic")
@@ -120,13 +126,13 @@ def _setting(run: Run, fit: FitKey, count: int, *, with_examples: bool) -> dict[
     return setting
 
 
-def _topic(row: dict[str, Any]) -> list[Any]:
+def _topic(row: dict[str, Any], has_accounts: bool) -> list[Any]:
     """A row of the page's table of topics, as `report.js` reads it."""
     author_share = row["author_share"]
     flags = {
         "no tweets": not row["tweets"],
         f"near-duplicate of topic {row['duplicate_of']}": row["duplicate_of"] is not None,
-        "mostly one account": (author_share or 0) > MOSTLY_ONE_ACCOUNT,
+        "mostly one account": has_accounts and (author_share or 0) > MOSTLY_ONE_ACCOUNT,
         f"{row['coverage']:.0%} of pairs covered": row["words"] and row["coverage"] < LOW_COVERAGE,
     }
     return [

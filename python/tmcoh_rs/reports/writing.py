@@ -11,6 +11,9 @@ from ..tables import csv_text
 from .figures import Figure, make_figures
 from .page import report_page
 
+# An earlier report's copy of one of these must not outlive its data.
+_MAY_BE_EMPTY = {"choosing-k", "topics-above-baseline"}
+
 
 def report(
     run: Run | PathLike, out: PathLike | None = None, *, n: int = DEFAULT_N, overwrite: bool = False
@@ -37,12 +40,15 @@ def report(
     if out is None:
         run.scorer.store()
     _write(folder / SCORES, scores.encode())
-    figures = make_figures(run, n) if run.fits else {}
+    figures = make_figures(run, n)
     files = {name: _files(figure) for name, figure in figures.items()}
     page = report_page(run, n, files)
     for name, versions in files.items():
         for ending, content in versions.items():
             _write(folder / FIGURES / f"{name}.{ending}", content)
+    for name in _MAY_BE_EMPTY - files.keys():
+        for ending in ("svg", "png", "csv"):
+            (folder / FIGURES / f"{name}.{ending}").unlink(missing_ok=True)
     _write(folder / REPORT, page.encode(errors="replace"))
     return folder / REPORT
 

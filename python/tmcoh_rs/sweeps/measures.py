@@ -32,9 +32,9 @@ def paper_scores(ranked: pl.DataFrame) -> pl.DataFrame:
 def distinct_scores(ranked: pl.DataFrame, n: int) -> pl.DataFrame:
     """Per fit to the real tokens: how good its best `n` distinct topics are.
 
-    `score` is their mean coherence, and is null where there are fewer. `coverage` and `share` are
-    theirs too. `baseline` is the same score for shuffled tokens, `bar` the best shuffled topic's,
-    and `beating` counts all the distinct topics above the bar.
+    `score` is their mean coherence and `weakest` their lowest; both are null where there are fewer.
+    `coverage` and `share` are theirs too. `baseline` is coherence@n for shuffled tokens, `bar` the
+    score that beats it, and `beating` counts all the distinct topics above the bar.
     """
     real = ranked.filter(~_IS_SHUFFLED)
     baseline = _baseline(ranked.filter(_IS_SHUFFLED), real.select(SETTING).unique(), n)
@@ -47,6 +47,7 @@ def distinct_scores(ranked: pl.DataFrame, n: int) -> pl.DataFrame:
         .group_by(FIT, maintain_order=True)
         .agg(
             score=pl.when(_IS_DISTINCT.sum() >= n).then(_rounded(best("coherence").mean())),
+            weakest=pl.when(_IS_DISTINCT.sum() >= n).then(best("coherence").last()),
             coverage=_rounded(best("coverage").mean().fill_null(0)),
             share=_rounded(best("share").sum()),
             baseline=_rounded(pl.col("baseline").first()),
@@ -76,7 +77,13 @@ def coherence_bins(ranked: pl.DataFrame) -> pl.DataFrame:
 
 def _baseline(shuffled: pl.DataFrame, settings: pl.DataFrame, n: int) -> pl.DataFrame:
     """The shuffled fits' scores at each of `settings`, interpolated in log K."""
-    known = shuffled.group_by(SETTING).agg(baseline=_COHERENCE.head(n).mean(), bar=_COHERENCE.max())
+    # The best topic of one fit is no bound: a second fit to noise often has several better ones.
+    spread = _COHERENCE.filter(pl.col("share") > 0).std().fill_null(0).over("model")
+    known = (
+        shuffled.with_columns(spread=spread)
+        .group_by(SETTING)
+        .agg(baseline=_COHERENCE.head(n).mean(), bar=_COHERENCE.max() + pl.col("spread").first())
+    )
     parts = [known.clear()]
     for (model,), points in known.sort("k").group_by("model"):
         wanted = settings.filter(model=model)

@@ -17,7 +17,7 @@ TOLERANCE = 0.05
 """Scores count as level within this share of the best score's lead over the baseline."""
 REACH = 1.25
 """A curve is seen to level off only if the sweep goes on to this multiple of K."""
-_FEWEST_BEYOND_CHANCE = 4
+_FEWEST_BEYOND_CHANCE = 3
 
 Status = Literal["recommended", "rising", "too few", "baseline", "coverage", "unfinished"]
 
@@ -65,7 +65,7 @@ class Recommendation:
 
 
 _OBSTACLES = {
-    "rising": "coherence has not levelled off",
+    "rising": "coherence has not clearly levelled off",
     "too few": "no setting gives {n} distinct coherent topics",
     "baseline": "the topics do not clear the shuffled baseline",
     "coverage": "the background covers too few of the topics' word pairs",
@@ -77,7 +77,8 @@ def by_setting(fits: pl.DataFrame) -> pl.DataFrame:
     """The mean over repeats of `measures.distinct_scores`, and each setting's best repeat."""
     return fits.group_by(SETTING, maintain_order=True).agg(
         pl.when(pl.col("score").is_not_null().all()).then(pl.col("score").mean()),
-        pl.col("coverage", "share", "baseline", "bar", "beating").mean(),
+        (pl.col("score").std() / pl.len().sqrt()).fill_null(0).alias("error"),
+        pl.col("weakest", "coverage", "share", "baseline", "bar", "beating").mean(),
         best_repeat=pl.col("repeat")
         .sort_by("score", "beating", descending=True, nulls_last=True, maintain_order=True)
         .first(),
@@ -85,8 +86,9 @@ def by_setting(fits: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def recommend(settings: pl.DataFrame, n: int) -> Recommendation:
-    """Choose among the rows of `by_setting`."""
+def recommend(fits: pl.DataFrame, n: int) -> Recommendation:
+    """Choose a model and K from the rows of `measures.distinct_scores`."""
+    settings = by_setting(fits)
     judged = settings.drop_nulls("bar")
     if judged.is_empty():
         return Recommendation("unfinished", "Run the same sweep command to carry on.", n)
@@ -105,9 +107,13 @@ def recommend(settings: pl.DataFrame, n: int) -> Recommendation:
 
     leader = _top(eligible, "score")
     margin = TOLERANCE * (leader["score"] - leader["baseline"])
-    near_best = eligible.filter(pl.col("score") >= leader["score"] - margin)
+    near_best = eligible.filter(
+        pl.col("score") >= leader["score"] - margin - leader["error"],
+        # A mean of n can hide one topic that still mixes two subjects.
+        pl.col("weakest") >= leader["weakest"] - 2 * margin - leader["error"],
+    )
     for row in near_best.sort("k", "score", descending=[False, True]).iter_rows(named=True):
-        if _is_level_from(settings.filter(model=row["model"]), row["k"], margin):
+        if _is_level(fits.filter(pl.col("k") >= row["k"], model=row["model"]), margin):
             return _recommended(row, leader, n)
     largest = _top(settings.filter(model=leader["model"]), "k")["k"]
     return Recommendation(
@@ -121,11 +127,15 @@ def recommend(settings: pl.DataFrame, n: int) -> Recommendation:
     )
 
 
-def _is_level_from(curve: pl.DataFrame, k: int, margin: float) -> bool:
-    """Whether, from `k` on, doubling K gains less than `margin`."""
-    tail = curve.filter(pl.col("k") >= k).drop_nulls("score")
-    ks = tail["k"].to_numpy()
-    return bool(ks.max() >= REACH * k and np.polyfit(np.log2(ks), tail["score"], 1)[0] <= margin)
+def _is_level(fits: pl.DataFrame, margin: float) -> bool:
+    """Whether doubling K gains less than `margin` over `fits`, by a standard error to spare."""
+    ks, scores = fits.drop_nulls("score").select("k", "score").to_numpy().T
+    if ks.max() < REACH * ks.min():
+        return False
+    doublings, gains = np.log2(ks) - np.log2(ks).mean(), scores - scores.mean()
+    slope = doublings @ gains / (doublings @ doublings)
+    variance = np.square(gains - slope * doublings).sum() / max(len(ks) - 2, 1)
+    return bool(slope + np.sqrt(variance / (doublings @ doublings)) <= margin)
 
 
 def _recommended(row: dict[str, Any], leader: dict[str, Any], n: int) -> Recommendation:
@@ -136,7 +146,8 @@ def _recommended(row: dict[str, Any], leader: dict[str, Any], n: int) -> Recomme
         "recommended",
         f"This is the smallest K at which the coherence of the top {n} distinct topics levels "
         f"off: they score {row['score']:.2f}, {standing}, against {row['baseline']:.2f} for "
-        f"shuffled tokens, and {int(row['beating'])} distinct topics beat that baseline.",
+        f"shuffled tokens. They hold {row['share']:.0%} of the tweets, and {int(row['beating'])} "
+        "distinct topics in all beat the shuffled baseline.",
         n,
         best_fit(row),
     )
@@ -145,7 +156,6 @@ def _recommended(row: dict[str, Any], leader: dict[str, Any], n: int) -> Recomme
 def _too_few(covered: pl.DataFrame, n: int) -> Recommendation:
     most = _top(covered, "beating")
     count = int(most["beating"])
-    # By chance a fit to noise has a topic or two above the best of another such fit.
     if count < min(n, most["k"], _FEWEST_BEYOND_CHANCE):
         return Recommendation(
             "baseline",

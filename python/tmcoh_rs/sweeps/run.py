@@ -154,7 +154,7 @@ class Run:
 
     def recommend(self, n: int = DEFAULT_N) -> Recommendation:
         """The model and smallest K that give `n` coherent topics, or why there are none."""
-        return recommend(self.summary(n), n)
+        return recommend(self.distinct_scores(n), n)
 
     def charts(self, n: int = DEFAULT_N) -> dict[str, Any]:
         """The report's figures by name, as Altair charts."""

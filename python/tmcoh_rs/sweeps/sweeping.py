@@ -11,6 +11,7 @@ from typing import Any
 from .. import progress
 from ..corpus import Corpus
 from ..errors import InputError, notice
+from ..forks import require_polars
 from ..machine import available_memory, thread_count
 from ..models import MODELS
 from ..models.settings import number_within
@@ -66,6 +67,7 @@ def sweep(
         overwrite: Replace the run in `out`, rather than carry it on.
         settings: Any of seed, iterations, priors, alpha, beta, gamma, pooling and shards.
     """
+    require_polars("a sweep")
     checked_n(n)
     share = grid.parse_part(part) if part is not None else None
     if share and overwrite:
