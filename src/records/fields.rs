@@ -1,9 +1,9 @@
 //! Picking named fields out of one JSON record.
 
 use std::borrow::Cow;
-use std::collections::HashMap;
 use std::fmt;
 
+use foldhash::HashMap;
 use serde_core::de::{
     self, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor,
 };
@@ -21,14 +21,15 @@ struct Role {
     is_wrapper: bool,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Field {
     name: String,
-    children: Vec<(String, usize)>,
+    children: HashMap<String, usize>,
     role: Role,
 }
 
 /// The wanted fields, as a tree of keys. A field's name is its keys joined by dots.
+#[derive(Clone)]
 pub struct Fields {
     tree: Vec<Field>,
     /// Every field by name, if top-level keys that nobody asked for are kept too.
@@ -83,6 +84,10 @@ impl Fields {
         fields
     }
 
+    pub fn keeps_others(&self) -> bool {
+        self.others.is_some()
+    }
+
     pub fn count(&self) -> usize {
         self.tree.len()
     }
@@ -121,7 +126,7 @@ impl Fields {
                     ROOT => key.to_owned(),
                     _ => format!("{}.{key}", self.name(parent)),
                 });
-                self.tree[parent].children.push((key.to_owned(), child));
+                self.tree[parent].children.insert(key.to_owned(), child);
                 child
             })
         });
@@ -137,8 +142,7 @@ impl Fields {
     }
 
     fn child(&self, parent: usize, key: &str) -> Option<usize> {
-        let mut children = self.tree[parent].children.iter();
-        children.find_map(|(name, child)| (name == key).then_some(*child))
+        self.tree[parent].children.get(key).copied()
     }
 
     fn other(&mut self, key: &str) -> Option<usize> {

@@ -5,6 +5,7 @@
 //! wanted ones out of each without building the rest. What they mean is left to the caller.
 
 mod fields;
+mod lines;
 
 use arrow_array::builder::{ArrayBuilder, LargeStringBuilder, UInt32Builder, UInt64Builder};
 use arrow_array::{ArrayRef, RecordBatch};
@@ -71,6 +72,12 @@ impl Scanner {
     /// Reads the whole records at the start of `text`.
     pub fn scan(&mut self, text: &str, is_last: bool) -> Result<Scanned> {
         let mut scanned = Scanned::default();
+        scanned.used = self.pass_punctuation(text)?;
+        for (length, picked) in lines::leading_records(&self.fields, &text[scanned.used..]) {
+            self.append(&picked);
+            self.line += 1;
+            scanned.used += length;
+        }
         let mut picked = Picked::default();
         loop {
             scanned.used += self.pass_punctuation(&text[scanned.used..])?;

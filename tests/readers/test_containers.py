@@ -70,6 +70,9 @@ SAVED = {
     "title": "Tweet,,,,\nDate,2024,,,\n,,,,\n" + table_text(),
     "empty rows": table_text([HEADER, [], ROWS[0], [""] * 5, ["  "], *ROWS[1:], []]),
     "empty last column": table_text([[*row, ""] for row in (HEADER, *ROWS)]),
+    "units and a total": table_text(
+        [HEADER, ["", "", "", "", "(side)"], *ROWS, ["Total", "", "", "", "4"]]
+    ),
     "repeated header": table_text([HEADER, ROWS[0], HEADER, *ROWS[1:]]),
     "other names": table_text([["Tweet ID", " Screen Name", "CREATED_AT", "Body", "party"], *ROWS]),
     "JSON": json.dumps(RECORDS),
@@ -94,7 +97,7 @@ def test_borders_of_blocks_and_batches_change_nothing(write, small_parts, monkey
 
 
 def test_an_accent_far_down_a_file_decides_its_encoding(write):
-    text = "text\n" + "plain words only\n" * 70_000 + "Le café est très bon, déjà à l’été\n"
+    text = "text\n" + "plain words only\n" * 130_000 + "Le café est très bon, déjà à l’été\n"
     tweets = read_tweets(write("late.csv", text.encode("cp1252")))
     assert tweets["text"][-1] == "Le café est très bon, déjà à l’été"
 
@@ -183,6 +186,11 @@ def test_a_json_tables_nested_author_is_found(write):
     path = write("nested.jsonl", [{"text": "a", "author": {"name": "ana"}, "about": {"day": 1e9}}])
     tweets = read_tweets(path, columns={"time": "about.day"})
     assert tweets.select("author", pl.col("time").dt.year()).row(0) == ("ana", 2001)
+
+
+def test_pythons_nan_is_a_gap(write):
+    path = write("gaps.jsonl", [{"text": 'a "NaN", NaN', "retweets": float("nan")}])
+    assert read_tweets(path).select("text", "retweet_count").row(0) == ('a "NaN", NaN', None)
 
 
 def test_a_json_list_of_texts(write):

@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 
 from tmcoh_rs import InputError, read_tweets
-from tmcoh_rs.readers import SCHEMA, inspect_tweets, stream_tweets
+from tmcoh_rs.readers import SCHEMA, decoding, inspect_tweets, stream_tweets
 
 NOON = datetime(2020, 3, 4, 12, tzinfo=UTC)
 OLD_NOON, ISO_NOON = "Wed Mar 04 12:00:00 +0000 2020", "2020-03-04T12:00:00.000Z"
@@ -300,6 +300,29 @@ def test_damage_in_an_indented_array_costs_one_record(write, small_parts):
     with pytest.raises(InputError, match=f"line {text[: text.index(' bo,')].count(chr(10)) + 1}:"):
         read_tweets(path)
     assert read_tweets(path, skip_bad_lines=True)["author"].to_list() == ["ana", "cy"]
+
+
+@pytest.mark.parametrize("oddity", ["\n", "oops\n", '{"limit":\n1}\n', "{} {}\r\n"])
+def test_lines_parsed_side_by_side_keep_their_order_and_numbers(write, oddity):
+    template = json.dumps(v1_tweets()[1] | {"id_str": "#"}) + "\n"
+    lines = [template.replace("#", str(number)) for number in range(8000)]
+    assert sum(map(len, lines)) > 2 * decoding.BLOCK_BYTES
+    for place in (6500, 3000):
+        lines.insert(place, oddity)
+    text = "".join(lines)
+    tweets = read_tweets(write("long.jsonl", text), skip_bad_lines=True)
+    assert tweets["id"].to_list() == [str(number) for number in range(8000)]
+    line = 3001 if "oops" in oddity else text.count("\n") + 1
+    with pytest.raises(InputError, match=f"line {line}:"):
+        read_tweets(write("long.jsonl", text + "oops\n"))
+
+
+def test_a_stream_reports_its_share_of_all_files(write, small_parts):
+    paths = [write(name, v1_tweets()) for name in "ab"]
+    shares = []
+    list(stream_tweets(paths, report=shares.append))
+    assert (shares, shares[-1]) == (sorted(shares), 1)
+    assert 0 < shares[0] < 0.5
 
 
 def test_half_an_emoji_is_dropped(write):

@@ -17,7 +17,7 @@ if sys.version_info >= (3, 14):
 else:
     from backports import zstd
 
-BLOCK_BYTES = 1 << 20
+BLOCK_BYTES = 2 << 20
 # Stands in for bytes that the encoding does not have, so that a parser can name their line.
 UNDECODABLE = "\x00\ufffd"
 codecs.register_error("tmcoh", lambda error: (UNDECODABLE, error.end))
@@ -43,6 +43,7 @@ def byte_blocks(source: Source) -> Iterator[bytes]:
             source.cut_off()
         except (OSError, zlib.error, zstd.ZstdError) as error:
             raise source.error(f"the file is damaged ({error}); get a new copy") from error
+        source.done = 1.0
         if pieces:
             yield b"".join(pieces)
 

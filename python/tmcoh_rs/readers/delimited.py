@@ -99,7 +99,7 @@ def _plain_rows(lines: Iterable[str], source: Source) -> Iterator[_Row]:
         if UNDECODABLE in line:
             source.damage(number, undecodable(source))
         elif not line.isspace():
-            yield number, [line.removesuffix("\n")]
+            yield number, [line.strip()]
 
 
 def _tables(rows: Iterable[_Row], names: list[str]) -> Iterator[pl.DataFrame]:
@@ -191,7 +191,9 @@ class _Rows:
             self._return_all_but_first()
             self.source.damage(self.line + 1, "a quotation mark is out of place or never closed")
         elif any(map(str.strip, cells)):
-            self.source.damage(self.line + 1, f"{len(cells)} cells where the header has {width}")
+            self.source.damage(
+                self.line + 1, f"the header has {width} cells, and this row {len(cells)}"
+            )
         return None
 
     def _plain(self, line: str) -> list[str] | None:

@@ -54,7 +54,10 @@ def standardise(table: pl.DataFrame, source: Source) -> pl.DataFrame:
         table = _name_roles(table, source) if export is None else export
     table = table.with_columns(NO_TEXT.alias(role) for role in SCHEMA if role not in table)
     table = _with_times(table, source)
-    written_retweet_of = _present(_identifiers(table["retweet_of"]))
+    original = table["retweet_of"]
+    has_original = (
+        original if _are_whole_numbers(original) else _present(as_text(original))
+    ).is_not_null()
     table = table.with_columns(
         *(_checked_ids(table, role, source) for role in _ID_ROLES),
         _counts(table["retweet_count"], source),
@@ -66,7 +69,7 @@ def standardise(table: pl.DataFrame, source: Source) -> pl.DataFrame:
         .str.strip_chars()
         .str.to_lowercase()
         .replace_strict(_FLAGS, default=None, return_dtype=pl.Boolean),
-        written_retweet_of.is_not_null() | pl.col("text").str.contains(_RETWEET_PREFIX),
+        has_original | pl.col("text").str.contains(_RETWEET_PREFIX),
         False,
     )
     others = [name for name in table.columns if name not in SCHEMA and name != LINE]
@@ -165,9 +168,10 @@ def as_text(column: pl.Series) -> pl.Series:
 
 
 def _present(text: pl.Series) -> pl.Series:
-    return text.set(
-        text.str.strip_chars().str.to_lowercase().is_in(_MISSING).fill_null(False), None
-    )
+    """`text` with null for each spelling of a missing value."""
+    short = (text.str.len_bytes() < 8).fill_null(False).arg_true()
+    is_missing = text.gather(short).str.strip_chars().str.to_lowercase().is_in(_MISSING)
+    return text.clone().scatter(short.filter(is_missing), None) if is_missing.any() else text
 
 
 def _identifiers(column: pl.Series) -> pl.Series:
@@ -176,12 +180,21 @@ def _identifiers(column: pl.Series) -> pl.Series:
         # A float that long has lost digits, however it is printed.
         is_long = (column.abs() >= (1e15 if column.dtype == pl.Float64 else 2**24)).fill_null(False)
         text = text.zip_with(~is_long, text.str.replace(r"^(\d)(\d{0,5})\d*\.0$", "${1}.${2}e+15"))
+    if not text.str.contains_any(['="', ".0"]).any():
+        return text.replace("", None)
     # Spreadsheets guard digits as ="007", and pandas writes 7.0 in a column that has gaps.
     return text.str.replace(r'^(?:="(.*)"|(\d{1,15})\.0)$', "${1}${2}").replace("", None)
 
 
+def _are_whole_numbers(column: pl.Series) -> bool:
+    """Whether the column holds only whole numbers, as most do, and so needs no cleaning."""
+    if column.dtype == pl.String:
+        return column.cast(pl.UInt64, strict=False).null_count() == column.null_count()
+    return column.dtype.is_integer() or column.dtype == pl.Null
+
+
 def _checked_ids(table: pl.DataFrame, role: str, source: Source) -> pl.Series:
-    if table[role].null_count() == table.height:
+    if _are_whole_numbers(table[role]):
         return table[role].cast(pl.String)
     ids = _identifiers(table[role])
     ids = ids if role == "author" else _present(ids)
@@ -204,10 +217,12 @@ def _checked_ids(table: pl.DataFrame, role: str, source: Source) -> pl.Series:
 
 
 def _counts(column: pl.Series, source: Source) -> pl.Series:
-    if column.dtype.is_integer() or column.null_count() == len(column):
+    if _are_whole_numbers(column):
         return column.cast(pl.Int64, strict=False)
     text = _present(as_text(column))
-    written = pl.first().str.strip_chars().str.to_lowercase().str.strip_suffix("+")
+    written = (
+        pl.first().str.normalize("NFKC").str.strip_chars().str.to_lowercase().str.strip_suffix("+")
+    )
     digits = (
         pl.when(written.str.contains(r"^\d{1,3}([,.'’\s]\d{3})+$"))
         .then(written.str.replace_all(r"\D", ""))
@@ -237,8 +252,9 @@ def _languages(column: pl.Series) -> pl.Series:
 def _with_times(table: pl.DataFrame, source: Source) -> pl.DataFrame:
     written = table["time"]
     if written.dtype not in (pl.Datetime, pl.Date):
+        written = _present(as_text(written))
         # Databases and Go write a missing time as the year 0 or 1.
-        written = _present(as_text(written).str.replace(r"^000[01]-.*", ""))
+        written = written.set(written.str.starts_with("000").fill_null(False), None)
     times, is_ambiguous = read_times(written, source)
     table = table.with_columns(time=times)
     if is_ambiguous.any():

@@ -31,6 +31,8 @@ _INCLUDED_TWEETS = ["includes.tweets", "includes.posts"]
 _INCLUDED_USERS = ["includes.users"]
 _V2_LISTS = [*_REFERENCES, *_INCLUDED_TWEETS, *_INCLUDED_USERS]
 _REFERENCE_TYPES = {"retweeted": ["retweeted", "reposted"], "replied_to": ["replied_to"]}
+# Python's json writes NaN for a gap in a table. Strings are matched so as to be passed over.
+_NOT_A_NUMBER = re.compile(rb'("(?:[^"\\\n]++|\\.)*+"?)|NaN|-?Infinity')
 _ROW, _PARENT, _LIST = "#row", "#parent", "#list"
 
 
@@ -82,6 +84,8 @@ class _Parser:
         if not is_last and size < min(2 * self.unfinished, MAX_RECORD_BYTES):
             return False
         text = b"".join(self.pending)
+        if not self.source.has_roles and (b"NaN" in text or b"Infinity" in text):
+            text = _NOT_A_NUMBER.sub(lambda match: match[1] or b"null", text)
         try:
             used, damaged, is_cut_off = self.scanner.scan(text, is_last)
         except InputError as error:

@@ -6,11 +6,8 @@ from .source import Source
 
 UTC = pl.Datetime("us", "UTC")
 
-_MACHINE_FORMATS = (
-    "%Y-%m-%dT%H:%M:%S%.f%#z",
-    "%a %b %d %H:%M:%S %z %Y",
-    "%Y-%m-%d %H:%M:%S%.f%#z",
-)
+_ISO_FORMATS = ("%Y-%m-%dT%H:%M:%S%.f%#z", "%Y-%m-%d %H:%M:%S%.f%#z", "%Y-%m-%d %H:%M:%S")
+_API_V1_TIME = r"^[A-Za-z]{3} [A-Za-z]{3} [0-9]{2} [0-9:]{8} \+0000 [12][0-9]{3}$"
 _ZONE_HOURS = {
     **{"z": 0, "utc": 0, "gmt": 0, "cet": 1, "cest": 2, "mez": 1, "mesz": 2, "eet": 2, "eest": 3},
     **{"est": -5, "edt": -4, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7, "jst": 9},
@@ -59,8 +56,13 @@ def read_times(column: pl.Series, source: Source) -> tuple[pl.Series, pl.Series]
     if column.dtype in (pl.Datetime, pl.Date):
         return column.cast(pl.Datetime("us")).dt.replace_time_zone("UTC"), is_ambiguous
     text = column.cast(pl.String).str.strip_chars()
+    if text.str.contains(_API_V1_TIME).all():
+        # polars has a quick parser for formats of fixed width, which names and zones are not.
+        fixed = "%b %d %H:%M:%S +0000 %Y"
+        times = text.str.slice(4).str.to_datetime(fixed, time_unit="us", strict=False, cache=False)
+        return times.dt.replace_time_zone("UTC"), is_ambiguous
     times = pl.repeat(None, len(text), dtype=UTC, eager=True)
-    for spelling in (*_MACHINE_FORMATS, None):
+    for spelling in (*_ISO_FORMATS, None):
         left = (times.is_null() & text.is_not_null()).arg_true()
         if left.is_empty():
             break
@@ -71,7 +73,7 @@ def read_times(column: pl.Series, source: Source) -> tuple[pl.Series, pl.Series]
         else:
             read = rest.str.to_datetime(spelling, time_unit="us", time_zone="UTC", strict=False)
             # The parser takes the 18 of 18-10-10 for a year.
-            read = read.set(read.dt.year() < 1000, None)
+            read = read.set((read.dt.year() < 1000).fill_null(False), None)
         times = times.scatter(left, read)
     return times, is_ambiguous
 
@@ -104,7 +106,8 @@ def _parts(text: pl.Series) -> pl.DataFrame:
     written = pl.col("text")
     compact = r"^((?:19|20)\d\d)([01]\d)([0-3]\d)"
     normal = (
-        written.str.to_lowercase()
+        written.str.normalize("NFKC")
+        .str.to_lowercase()
         .str.replace_all(r"\s", " ")
         .str.replace(compact + r"[t_ ]?(\d\d)(\d\d)(\d\d)(z|[+-]\d+)?$", "$1-$2-$3 $4:$5:$6$7")
         .str.replace(compact + "$", "$1-$2-$3")

@@ -1,9 +1,10 @@
 """Files to one table of tweets, whole or a part at a time."""
 
-from collections import deque
 from collections.abc import Iterator, Mapping
+from itertools import groupby
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from .. import progress
@@ -13,12 +14,12 @@ from .containers import read_tables
 from .exports import link_replies
 from .files import Paths, find_sources
 from .frames import as_text, settle_dates, standardise
-from .source import REPEAT, Options, Source
+from .source import NOT_A_TWEET, REPEAT, Options, Source
 from .summary import Reading, notices
 
 # How many tweets back a stream looks for a repeat.
 REPEAT_WINDOW = 1_000_000
-_KEY, _FILE = "#key", "#file"
+_KEY = "#key"
 
 
 def read_tweets(
@@ -52,32 +53,22 @@ def inspect_tweets(paths: Paths, **options: Any) -> Reading:
     return reading
 
 
-def stream_tweets(paths: Paths, **options: Any) -> Iterator[pl.DataFrame]:
+def stream_tweets(
+    paths: Paths, *, report: progress.Report | None = None, **options: Any
+) -> Iterator[pl.DataFrame]:
     """The table of `read_tweets`, a part at a time, in memory that does not grow with the files.
 
     Nothing is looked up in other parts, but for repeats among the last `REPEAT_WINDOW` tweets.
+    `report` is called with the share of the files' bytes that has been read.
     """
     sources = _sources(paths, Options(**options))
-    recent: deque[pl.Series] = deque()
-    for source in sources:
-        for part in _parts(source):
-            key = pl.col(_KEY)
-            is_new = key.is_first_distinct()
-            if recent and part[_KEY].null_count() < part.height:
-                # The few keys of this part are hashed, rather than the many before it.
-                earlier = pl.concat(recent)
-                is_new &= ~key.is_in(earlier.filter(earlier.is_in(part[_KEY].implode())).implode())
-            new = part.filter(key.is_null() | is_new)
-            source.rows += new.height
-            source.skipped[REPEAT] += part.height - new.height
-            recent.append(new[_KEY].drop_nulls())
-            if len(recent) > 64:
-                recent = deque([pl.concat(recent, rechunk=True)])
-            while (excess := sum(map(len, recent)) - REPEAT_WINDOW) > 0:
-                if len(oldest := recent.popleft()) > excess:
-                    recent.appendleft(oldest.slice(excess))
-            if new.height:
-                yield link_replies(new.drop(_KEY))
+    recent = _RecentKeys()
+    for source, part in _all_parts(sources, report or (lambda _: None)):
+        new = part.filter(recent.admit(part[_KEY]))
+        source.rows += new.height
+        source.skipped[REPEAT] += part.height - new.height
+        if new.height:
+            yield link_replies(new.drop(_KEY))
     _require_tweets(sources)
     _tell(sources)
 
@@ -85,22 +76,51 @@ def stream_tweets(paths: Paths, **options: Any) -> Iterator[pl.DataFrame]:
 def _read(paths: Paths, options: Options) -> Reading:
     sources = _sources(paths, options)
     files = []
-    with progress.task("Reading", len(sources)) as report:
-        for number, source in enumerate(sources):
-            parts = []
-            for part in _parts(source):
-                parts.append(part.with_columns(pl.lit(number, pl.UInt32).alias(_FILE)))
-                source.rows += part.height
-                report(number + source.done)
-            if parts:
-                files.append(settle_dates(_stacked(parts), source))
+    with progress.task("Reading", 1) as report:
+        for _, group in groupby(_all_parts(sources, report), key=lambda found: id(found[0])):
+            (source, *_), parts = zip(*group, strict=True)
+            source.rows = sum(part.height for part in parts)
+            files.append(settle_dates(_stacked(list(parts)), source))
     _require_tweets(sources)
     tweets = _stacked(files)
-    is_repeat = pl.col(_KEY).is_not_null() & ~pl.col(_KEY).is_first_distinct()
-    for number, count in tweets.filter(is_repeat)[_FILE].value_counts().iter_rows():
-        sources[number].rows -= count
-        sources[number].skipped[REPEAT] = count
-    return Reading(link_replies(tweets.filter(~is_repeat).drop(_KEY, _FILE)), sources)
+    is_new = tweets[_KEY].is_null() | tweets[_KEY].is_first_distinct()
+    start = 0
+    for source in sources:
+        kept = int(is_new.slice(start, source.rows).sum())
+        start += source.rows
+        source.rows, source.skipped[REPEAT] = kept, source.rows - kept
+    return Reading(link_replies(tweets.filter(is_new).drop(_KEY)), sources)
+
+
+class _RecentKeys:
+    """The keys of a stream's last tweets, in a ring."""
+
+    def __init__(self) -> None:
+        self.ring = np.empty(REPEAT_WINDOW, np.uint64)
+        self.count = 0
+
+    def admit(self, keys: pl.Series) -> pl.Series:
+        """Which rows are no repeats. Their keys are remembered."""
+        # The few keys of this part are hashed, rather than the many before it.
+        earlier = pl.Series(self.ring[: self.count])
+        repeated = earlier.filter(earlier.is_in(keys.implode()))
+        is_new = keys.is_null() | (keys.is_first_distinct() & ~keys.is_in(repeated.implode()))
+        new = keys.filter(is_new).drop_nulls().to_numpy()
+        self.ring.put(np.arange(len(new)) + self.count, new, mode="wrap")
+        self.count += len(new)
+        return is_new
+
+
+def _all_parts(
+    sources: list[Source], report: progress.Report
+) -> Iterator[tuple[Source, pl.DataFrame]]:
+    sizes = [s.path.stat().st_size + 1 if s.path.exists() else 1 for s in sources]
+    done, total = 0, sum(sizes)
+    for source, size in zip(sources, sizes, strict=True):
+        for part in _parts(source):
+            yield source, part
+            report((done + size * source.done) / total)
+        done += size
 
 
 def _sources(paths: Paths, options: Options) -> list[Source]:
@@ -116,12 +136,22 @@ def _parts(source: Source) -> Iterator[pl.DataFrame]:
     try:
         for table in read_tables(source):
             tweets = standardise(table, source)
+            if {"author", "time"} & source.columns.keys():
+                tweets = _without_footers(tweets, source)
             # A table's ids may be mere row numbers, so there the tweet must match as well.
             same = pl.col("id") if source.export else pl.struct("id", "author", "time", "text")
             key = pl.when(pl.col("id").is_not_null()).then(same.hash())
             yield tweets.with_columns(key.alias(_KEY))
     except OSError as error:
         raise source.error(f"cannot be read: {error.strerror or error}") from error
+
+
+def _without_footers(tweets: pl.DataFrame, source: Source) -> pl.DataFrame:
+    """Drop rows such as a spreadsheet's "Total", which have no text, author, time or number."""
+    is_footer = pl.all_horizontal(pl.col("text", "author", "time").is_null())
+    kept = tweets.filter(~is_footer | pl.col("id").str.contains(r"\d").fill_null(False))
+    source.skipped[NOT_A_TWEET] += tweets.height - kept.height
+    return kept
 
 
 def _stacked(parts: list[pl.DataFrame]) -> pl.DataFrame:
