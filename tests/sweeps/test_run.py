@@ -175,3 +175,11 @@ def test_texts_without_authors_leave_out_pooled_lda(caplog):
     run = small_sweep(corpus=tm.planted_tweets(300)["text"].to_list(), k=4, repeats=1)
     assert run.scores["model"].to_list() == ["lda", "tlda"]
     assert "Leaving out pooled LDA" in caplog.text
+
+
+def test_each_run_keeps_its_own_copy_of_an_unsaved_background(tmp_path):
+    table = tm.PmiTable.build(tm.planted_tweets(1000))
+    for name in ("first", "second"):
+        small_sweep(tmp_path / name, table=table, models=["lda"], k=2, repeats=1)
+    shutil.rmtree(tmp_path / "first")
+    assert tm.open_run(tmp_path / "second").background().fingerprint == table.fingerprint

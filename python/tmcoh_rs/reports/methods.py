@@ -93,7 +93,7 @@ def _fitting(run: Run) -> str:
         f"was derived from the seed {settings['seed']}, its model, K and repeat."
     )
     if run.ks("plda"):
-        pools = run.folder.job.pools().summary()
+        pools = run.folder.job.pools(quiet=True).summary()
         text += (
             f" Pooled LDA used {pools['pools']:,} pools by {pools['scheme']}, of which "
             f"{pools['single_share']:.0%} held a single tweet."

@@ -10,10 +10,11 @@ from ..pictures import render_page
 from ..scoring import LEVELS
 from ..scoring.scores import LOW_COVERAGE
 from ..sweeps import FitKey, Recommendation, Run
-from ..sweeps.recommendation import MODEL_NAMES, best_fit
+from ..sweeps.recommendation import MODEL_NAMES, best_fit, percent
 from .methods import grid_in_words, methods_paragraph
 
-MOSTLY_ONE_ACCOUNT = 0.5
+_MOSTLY_ONE_ACCOUNT = 0.5
+_SMALL_SHARE = 0.1
 _EXAMPLES = 2
 _LONGEST_EXAMPLE = 400
 _MEDIA_TYPES = {"svg": "image/svg+xml", "png": "image/png", "csv": "text/csv"}
@@ -41,8 +42,9 @@ def report_page(run: Run, n: int, files: dict[str, dict[str, bytes]]) -> str:
         overview=_overview(run),
         answer=answer,
         command=answer.best and topics_command(run, answer.best),
-        notes=_notes(run),
+        notes=_notes(run, answer),
         n=n,
+        percent=percent,
         counts=counts,
         metric=run.metric_name,
         model_names=MODEL_NAMES,
@@ -76,13 +78,21 @@ def _counted(run: Run) -> str:
     return "all tweets (retweets included)" if keeps else "original tweets"
 
 
-def _notes(run: Run) -> list[str]:
+def _notes(run: Run, answer: Recommendation) -> list[str]:
     notes = []
     if run.missing:
         notes.append(
             f"This run is unfinished, with {len(run.missing):,} fits to go, so the answer may "
             "change. Run the same sweep command to carry on."
         )
+    if answer.best:
+        share = run.distinct_scores(answer.n).filter(**answer.best._asdict())["share"].item()
+        if share < _SMALL_SHARE:
+            notes.append(
+                f"In that model the top {answer.n} topics hold only {percent(share)} of the "
+                "tweets. To describe more of them, ask for more topics (tmcoh report -n) or "
+                "choose a smaller K from Figure D."
+            )
     if run.scorer.background is None:
         notes.append(
             "There is no background: topics were scored against the modelled tweets themselves, "
@@ -132,7 +142,7 @@ def _topic(row: dict[str, Any], has_accounts: bool) -> list[Any]:
     flags = {
         "no tweets": not row["tweets"],
         f"near-duplicate of topic {row['duplicate_of']}": row["duplicate_of"] is not None,
-        "mostly one account": has_accounts and (author_share or 0) > MOSTLY_ONE_ACCOUNT,
+        "mostly one account": has_accounts and (author_share or 0) > _MOSTLY_ONE_ACCOUNT,
         f"{row['coverage']:.0%} of pairs covered": row["words"] and row["coverage"] < LOW_COVERAGE,
     }
     return [

@@ -9,6 +9,7 @@ from typing import Any, Literal, Self
 
 import polars as pl
 
+from .. import progress
 from .._core import chain
 from ..analysis import most_retweeted, topic_shares, typical_tweets
 from ..corpus import Corpus
@@ -20,6 +21,7 @@ from . import archive
 from .grid import FitKey
 
 EXAMPLES = 3
+_EXAMPLE_FINDERS = {"typical": typical_tweets, "most_retweeted": most_retweeted}
 
 # A fit to shuffled tokens gets this many token draws, but no fewer sweeps than the second figure.
 _BASELINE_DRAWS = 100_000_000
@@ -79,8 +81,8 @@ class Job:
                 self._shuffled = self.corpus.shuffled(self.settings.seed)
             return self._shuffled
 
-    def pools(self) -> Pools:
-        return pool(self.corpus, self.settings.pooling)
+    def pools(self, *, quiet: bool) -> Pools:
+        return pool(self.corpus, self.settings.pooling, quiet=quiet)
 
     def iterations(self, fit: FitKey) -> int | Literal["auto"]:
         """The sweeps of a fit. On a large corpus the baseline is short, as noise has no modes."""
@@ -113,11 +115,12 @@ class Job:
         topics = topic_shares(model).with_columns(
             words=pl.Series(model.top_words(TOP_N), dtype=pl.List(pl.String))
         )
-        if not fit.is_shuffled:
-            topics = topics.with_columns(
-                typical=_documents(typical_tweets(model, EXAMPLES), model),
-                most_retweeted=_documents(most_retweeted(model, EXAMPLES), model),
-            )
+        # Each report is a chance to stop.
+        with progress.task("Finding examples", None) as report:
+            for name, find in () if fit.is_shuffled else _EXAMPLE_FINDERS.items():
+                report(0)
+                topics = topics.with_columns(_documents(find(model, EXAMPLES), model).alias(name))
+            report(0)
         return archive.pack(record, topics=topics, counts=packed_counts(model))
 
 

@@ -120,7 +120,7 @@ def recommend(fits: pl.DataFrame, n: int) -> Recommendation:
         "rising",
         f"The best so far is {_name(leader)}, where the top {n} distinct topics score "
         f"{leader['score']:.2f} against {leader['baseline']:.2f} for shuffled tokens and hold "
-        f"{leader['share']:.0%} of the tweets. Extend the sweep beyond K = {largest}, to "
+        f"{percent(leader['share'])} of the tweets. Extend the sweep beyond K = {largest}, to "
         f"{2 * largest} or so, to see where the curve levels off.",
         n,
         best_fit(leader),
@@ -146,8 +146,8 @@ def _recommended(row: dict[str, Any], leader: dict[str, Any], n: int) -> Recomme
         "recommended",
         f"This is the smallest K at which the coherence of the top {n} distinct topics levels "
         f"off: they score {row['score']:.2f}, {standing}, against {row['baseline']:.2f} for "
-        f"shuffled tokens. They hold {row['share']:.0%} of the tweets, and {int(row['beating'])} "
-        "distinct topics in all beat the shuffled baseline.",
+        f"shuffled tokens. They hold {percent(row['share'])} of the tweets, and "
+        f"{int(row['beating'])} distinct topics in all beat the shuffled baseline.",
         n,
         best_fit(row),
     )
@@ -171,6 +171,11 @@ def _too_few(covered: pl.DataFrame, n: int) -> Recommendation:
         n,
         best_fit(most),
     )
+
+
+def percent(share: float) -> str:
+    """A share of tweets, in which a small one does not read as none."""
+    return f"{share:.0%}" if share >= 0.1 or not share else f"{100 * share:.2g}%"
 
 
 def _top(settings: pl.DataFrame, column: str) -> dict[str, Any]:

@@ -10,9 +10,9 @@ from ..corpus import Corpus
 from ..errors import InputError
 from ..scoring import PmiTable, check_metric, coherence, reference_table
 from ..scoring.scores import TOP_N
-from ..storage import PathLike
+from ..storage import PathLike, stored_kind
 from . import archive
-from .folder import BACKGROUND, SCORING, RunFolder
+from .folder import BACKGROUND, KIND, SCORING, RunFolder
 from .grid import FitKey
 from .likeness import duplicate_of
 from .measures import FIT
@@ -64,7 +64,7 @@ class Scorer:
         background = None
         if table is not None:
             background = {
-                "path": table.path and str(table.path),
+                "path": str(table.path) if _has_a_home(table) else _copy_name(table),
                 "fingerprint": table.fingerprint,
                 "documents": table.n_documents,
                 "words": table.n_words,
@@ -107,14 +107,20 @@ class Scorer:
 
     def store(self) -> None:
         """Make this the way that the run is scored, and keep the scores made so far."""
-        if self.background is not None and self.background["path"] is None:
-            assert self._table is not None
-            self._table.save(self.folder.path / BACKGROUND, overwrite=True)
-            # The table would else go on pointing into a run that may be temporary.
-            self._table.path, self.background["path"] = None, BACKGROUND
+        if self._table and self.background and self.background["path"] == _copy_name(self._table):
+            self._keep_copy(self._table)
         record = {"run": self.folder.identity, "metric": self.metric, "background": self.background}
         packed = archive.pack(record, ranked=self.ranked(list(self._known)))
         archive.store(self.folder.path / SCORING, packed)
+
+    def _keep_copy(self, table: PmiTable) -> None:
+        path = self.folder.path / _copy_name(table)
+        try:
+            table.save(path)
+        except (InputError, OSError):
+            # It is there from an earlier sweep, or from one that runs beside this one.
+            if stored_kind(path) is None:
+                raise
 
     def _rank(self, fit: FitKey) -> pl.DataFrame:
         table = self.table()
@@ -147,6 +153,17 @@ class Scorer:
             f"the background of {run} is no longer at {path}; say where it is with "
             f"`tmcoh report {run} --background DIR`"
         )
+
+
+def _has_a_home(table: PmiTable) -> bool:
+    """Whether the user has saved `table`. A copy in some run goes when that run does."""
+    return bool(
+        table.path and table.path.exists() and stored_kind(table.path.parent.parent) != KIND
+    )
+
+
+def _copy_name(table: PmiTable) -> str:
+    return f"{BACKGROUND}/{table.fingerprint}"
 
 
 def checked_table(

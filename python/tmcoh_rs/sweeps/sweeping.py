@@ -131,7 +131,7 @@ def _plan(
     job = Job(corpus if isinstance(corpus, Corpus) else Corpus.from_tweets(corpus), settings)
     if any(fit.model == "plda" for fit in planned):
         try:
-            job.pools()
+            job.pools(quiet=False)
         except InputError as error:
             if models is not None or "pooling" in given:
                 raise
