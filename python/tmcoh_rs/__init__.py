@@ -9,6 +9,9 @@ if TYPE_CHECKING:
     from .analysis import trends as trends
     from .corpus import Corpus as Corpus
     from .errors import InputError as InputError
+    from .exchange import export as export
+    from .exchange import load_mallet_state as load_mallet_state
+    from .exchange import pyldavis_arrays as pyldavis_arrays
     from .models import LDA as LDA
     from .models import PooledLDA as PooledLDA
     from .models import TwitterLDA as TwitterLDA
@@ -54,6 +57,7 @@ else:
         "topics_table": "analysis",
         "trends": "analysis",
         "export": "exchange",
+        "pyldavis_arrays": "exchange",
         "load_mallet_state": "exchange",
         "planted_tweets": "synthetic",
         "planted_words": "synthetic",

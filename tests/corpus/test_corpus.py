@@ -75,7 +75,9 @@ def test_new_tweets_in_a_vocabulary():
     for tweets in (["Tax, rent, CUT", "rent"], [["tax", "rent", "cut"], ["rent"]]):
         assert documents_of(tm.Corpus.with_vocabulary(tweets, *known)) == [["tax", "cut"], []]
     assert tm.Corpus.with_vocabulary([], *known).n_documents == 0
-    assert documents_of(tm.Corpus.with_vocabulary(["Tax tax"], ["Tax"], None)) == [["Tax"]]
+    assert documents_of(tm.Corpus.with_vocabulary(["Tax tax (CUT)!"], ["Tax", "cut"], None)) == [
+        ["Tax", "cut"]
+    ]
 
 
 def test_found_phrases_are_saved_with_the_tokenizer():

@@ -122,3 +122,21 @@ def test_a_viral_tweet_is_no_topic_and_all_its_rows_get_one():
     assert "penguin" not in model.vocabulary_
     topics = model.tweet_topics()["topic"]
     assert (len(topics), topics.null_count(), len(np.unique(topics[500:]))) == (2500, 0, 1)
+
+
+def test_an_absent_original_does_not_take_its_retweeter_s_party():
+    tweets = pl.DataFrame(
+        [
+            ("bob", "RT @ann: Rent doubles", "blue", "homes"),
+            ("bob", "RT @zed: Trains run late", "blue", "rail"),
+            ("ann", FULL, "red", "storm"),
+        ],
+        ["author", "text", "party", "event"],
+        orient="row",
+    )
+    documents = corpus_of(tweets).documents
+    assert documents.select("party", "event").rows() == [
+        ("red", "homes"),
+        (None, "rail"),
+        ("red", "storm"),
+    ]

@@ -28,6 +28,7 @@ COMMANDS = (
     "report",
     "map",
     "export",
+    "import",
     "study",
 )
 

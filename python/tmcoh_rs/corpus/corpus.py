@@ -119,13 +119,17 @@ class Corpus:
             lists = token_lists(tweets)
             rows, numbered = _token_rows(lists), Numbered.from_lists(lists)
         elif tokenizer is None:
-            notice("The model was made from tokens, so new texts are split at spaces and no more.")
             rows = _tweet_rows(tweets)
-            numbered = Numbered.from_lists(token_lists(rows["text"].str.extract_all(r"\S+")))
+            numbered = _split_at_spaces(rows["text"], vocabulary)
         else:
             rows = _tweet_rows(tweets)
             numbered = Numbered(*tokenizer.encode(rows))
         return cls._one_per_row(numbered.renumbered(vocabulary), rows, tokenizer, {})
+
+    @classmethod
+    def from_numbered(cls, numbered: Numbered, tweets: Any) -> Self:
+        """Documents that another tool split, beside a table with a row for each."""
+        return cls._one_per_row(numbered, _tweet_rows(tweets), None, {})
 
     @classmethod
     def _one_per_row(
@@ -323,3 +327,16 @@ def _are_token_lists(tweets: Any) -> bool:
         first = next((tweet for tweet in tweets if tweet is not None), None)
         return isinstance(first, list | tuple | np.ndarray)
     return False
+
+
+def _split_at_spaces(texts: pl.Series, vocabulary: list[str]) -> Numbered:
+    """For words whose tokenizer is unknown. A piece that is not one is tried in plainer forms."""
+    pieces = Numbered.from_lists(token_lists(texts.str.extract_all(r"\S+")))
+    piece = pl.col("piece")
+    bare = piece.str.replace_all(r"^[^\w#@$]+|\W+$", "")
+    forms = (piece, bare, piece.str.to_lowercase(), bare.str.to_lowercase())
+    known = pl.Series(vocabulary, dtype=pl.String).implode()
+    spelt = pl.DataFrame({"piece": pieces.vocabulary}, {"piece": str}).select(
+        pl.coalesce(*(pl.when(form.is_in(known)).then(form) for form in forms), piece)
+    )
+    return pieces._replace(vocabulary=spelt.to_series().to_list())

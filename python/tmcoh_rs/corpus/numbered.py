@@ -23,11 +23,16 @@ class Numbered(NamedTuple):
     @classmethod
     def from_lists(cls, lists: pl.Series) -> Self:
         """Number the words of `token_lists`, by falling count and then by word."""
-        tokens = lists.filter(lists.list.len() > 0).explode().rename("word")
-        counts = tokens.value_counts().sort(["count", "word"], descending=[True, False])
-        words = tokens.cast(pl.Enum(counts["word"])).to_physical().to_numpy()
-        lengths = lists.list.len().to_numpy()
-        return cls(counts["word"].to_list(), words.astype(np.uint32), _offsets(lengths))
+        tokens = lists.filter(lists.list.len() > 0).explode()
+        return cls.from_tokens(tokens, lists.list.len().to_numpy())
+
+    @classmethod
+    def from_tokens(cls, tokens: pl.Series, lengths: NDArray[np.integer]) -> Self:
+        """As `from_lists`, for documents of these lengths that are laid end to end."""
+        counts = tokens.rename("word").value_counts()
+        vocabulary = counts.sort(["count", "word"], descending=[True, False])["word"]
+        words = tokens.cast(pl.Enum(vocabulary)).to_physical().to_numpy()
+        return cls(vocabulary.to_list(), words.astype(np.uint32), _offsets(lengths))
 
     def renumbered(self, vocabulary: Sequence[str]) -> "Numbered":
         """The same documents in another vocabulary, without the words that it lacks."""

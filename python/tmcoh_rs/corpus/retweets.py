@@ -6,6 +6,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from ..readers import SCHEMA
+
 RETWEET_RULES = ("collapse", "keep", "drop")
 
 # A shorter beginning could be that of any tweet.
@@ -63,6 +65,7 @@ def collapse(rows: pl.DataFrame) -> Originals:
         is_retweet=pl.lit(False),
         retweet_of=pl.lit(None, pl.String),
     )
+    documents = _with_own_authors_columns(documents, is_absent, rows)
     document_of_leader = np.zeros(rows.height, np.int64)
     document_of_leader[groups["leader"].to_numpy()] = np.arange(groups.height)
     fullest_rows = groups["fullest"].to_numpy().astype(np.int64)
@@ -142,3 +145,21 @@ def _as_authors(names: pl.Series, authors: pl.Series) -> pl.Series:
         return names.clear(len(names))
     known = known.filter(known.str.to_lowercase().is_first_distinct())
     return names.str.to_lowercase().replace_strict(known.str.to_lowercase(), known, default=names)
+
+
+def _with_own_authors_columns(
+    documents: pl.DataFrame, is_absent: pl.Series, rows: pl.DataFrame
+) -> pl.DataFrame:
+    """Keep an absent original from taking its retweeter's party, or any such trait of an author."""
+    authored = rows.filter(pl.col("author").is_not_null())
+    authors = authored.unique("author")
+    if authors.height == authored.height:
+        return documents
+    places = pl.Series(np.arange(authors.height))
+    own_rows = documents["author"].replace_strict(authors["author"], places, default=None)
+    return documents.with_columns(
+        authors[column.name].gather(own_rows).zip_with(is_absent, documents[column.name])
+        for column in authored.drop(*SCHEMA)
+        if column.dtype != pl.Object
+        and pl.DataFrame([authored["author"], column]).n_unique() == authors.height
+    )
