@@ -146,13 +146,21 @@ impl DocumentShard {
         Ok(())
     }
 
-    /// For each topic, how often each n_dk occurs.
-    pub fn topic_histograms(&self) -> Vec<Histogram> {
-        let mut histograms = vec![Histogram::default(); self.k];
+    /// Shows each pool's counts above 0 to `visit`.
+    #[inline(always)]
+    pub fn for_each_pool(&self, mut visit: impl FnMut(&mut [Entry])) {
+        let mut entries = vec![Entry::default(); self.k + 1];
+        // Writing every entry and keeping only some is cheaper than a branch.
+        let keep = |entries: &mut [Entry], kept: &mut usize, topic: u16, count: u32| {
+            entries[*kept] = Entry::new(topic, count);
+            *kept += usize::from(count > 0);
+        };
         for row in self.rows.chunks(self.k.div_ceil(LANES)) {
-            for (histogram, &count) in histograms.iter_mut().zip(row.as_flattened()) {
-                histogram.add(count as u32);
+            let mut kept = 0;
+            for (topic, &count) in (0..).zip(row.as_flattened()) {
+                keep(&mut entries, &mut kept, topic, count as u32);
             }
+            visit(&mut entries[..kept]);
         }
         let mut counts = vec![0; self.k];
         let mut rest = self.chunks.as_flattened();
@@ -162,17 +170,29 @@ impl DocumentShard {
             for &topic in topics {
                 counts[usize::from(topic)] += 1;
             }
-            // A topic's later tokens add a count of 0, which is cheaper than a branch.
+            let mut kept = 0;
             for &topic in topics {
-                histograms[usize::from(topic)].add(std::mem::take(&mut counts[usize::from(topic)]));
+                let count = std::mem::take(&mut counts[usize::from(topic)]);
+                keep(&mut entries, &mut kept, topic, count);
             }
+            visit(&mut entries[..kept]);
         }
+    }
+
+    /// For each topic, how often each n_dk occurs.
+    pub fn topic_histograms(&self) -> Vec<Histogram> {
+        let mut histograms = vec![Histogram::default(); self.k];
+        self.for_each_pool(|entries| {
+            for entry in entries {
+                histograms[usize::from(entry.topic())].add(entry.count());
+            }
+        });
         histograms
     }
 }
 
 /// A row of counts is quicker to read than a pool longer than this, and takes little more room.
-pub fn longest_short_pool(k: usize) -> usize {
+fn longest_short_pool(k: usize) -> usize {
     (k / 4).max(48)
 }
 
@@ -249,9 +269,9 @@ impl WordShard {
         self.entries[span.start as usize..span.end as usize].copy_from_slice(entries);
     }
 
-    /// Every n_kw above 0.
-    pub fn counts(&self) -> impl Iterator<Item = u32> {
-        (0..self.spans.len() as u32).flat_map(|word| self.topics(word).iter().map(|e| e.count()))
+    /// Each word's counts above 0, the largest first.
+    pub fn words(&self) -> impl Iterator<Item = &[Entry]> {
+        (0..self.spans.len() as u32).map(|word| self.topics(word))
     }
 
     fn recount(&mut self, shards: &[DocumentShard], control: &Control) -> Result<()> {

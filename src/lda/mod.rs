@@ -8,6 +8,7 @@
 mod bounds;
 mod kernel;
 mod layout;
+mod merging;
 mod pick;
 mod pools;
 #[cfg(test)]
@@ -25,12 +26,13 @@ use crate::random::Random;
 use crate::workers::with_threads;
 use kernel::Sampler;
 use layout::Layout;
+use merging::Gains;
 
 /// Pads documents, and marks a token that has not been drawn yet.
 const NO_TOPIC: u16 = u16::MAX;
-const LEARNED_ALPHA_SUM: f64 = 5.0;
-const PAPER_ALPHA_SUM: f64 = 50.0;
-const PAPER_BETA: f64 = 0.01;
+/// The sum of alpha, and beta. Learned priors start high, so that early choices are easy to undo.
+const PAPER_PRIORS: (f64, f64) = (50.0, 0.01);
+const FIRST_LEARNED_PRIORS: (f64, f64) = (10.0, 0.1);
 
 /// p(z = k) up to a constant, from counts that leave out the token being drawn.
 pub fn conditional(n_dk: f64, n_kw: f64, n_k: f64, alpha_k: f64, beta: f64, v: f64) -> f64 {
@@ -51,8 +53,21 @@ pub fn fit(
         "the saved chain is not one of LDA"
     );
     with_threads(settings.threads, || {
-        let lda = Lda::new(documents, groups, settings, start, control)?;
-        chain::run(lda, start, settings.iterations, control)
+        let stages = merging::stages(settings);
+        // A chain that stopped among the stages was merged early, so it begins again.
+        let start = start.filter(|state| stages.is_empty() || state.sweeps >= merging::LAST_SWEEP);
+        let mut merged = None;
+        for (stage, &(k, until)) in stages.iter().enumerate().filter(|_| start.is_none()) {
+            let until = until.min(settings.iterations.unwrap_or(until));
+            let mut lda = Lda::new(documents, groups, k, settings, merged.as_ref(), control)?;
+            let mut state = chain::run(&mut lda, merged.take().as_ref(), Some(until), control)?;
+            let next_k = stages.get(stage + 1).map_or(settings.k, |next| next.0);
+            Gains::new(&lda.layout, &lda.totals, control)?.merge(&mut state, next_k);
+            merged = Some(state);
+        }
+        let start = start.or(merged.as_ref());
+        let mut lda = Lda::new(documents, groups, settings.k, settings, start, control)?;
+        chain::run(&mut lda, start, settings.iterations, control)
     })
 }
 
@@ -75,14 +90,14 @@ impl<'a> Lda<'a> {
     fn new(
         documents: Documents<'a>,
         groups: &[u32],
+        k: usize,
         settings: &'a Settings,
         start: Option<&State>,
         control: &Control,
     ) -> Result<Self> {
-        let k = settings.k;
-        let alpha_sum = match settings.learned {
-            true => knob("ASUM", LEARNED_ALPHA_SUM),
-            false => PAPER_ALPHA_SUM,
+        let (alpha_sum, beta) = match settings.learned {
+            true => FIRST_LEARNED_PRIORS,
+            false => PAPER_PRIORS,
         };
         let mut lda = Self {
             settings,
@@ -92,18 +107,16 @@ impl<'a> Lda<'a> {
             totals: vec![0; k],
             priors: Priors {
                 alpha: vec![settings.alpha.unwrap_or(alpha_sum / k as f64); k],
-                beta: settings.beta.unwrap_or(knob("BETA", PAPER_BETA)),
+                beta: settings.beta.unwrap_or(beta),
             },
         };
         if let Some(state) = start {
             lda.priors.alpha.clone_from(&state.alpha);
             lda.priors.beta = state.beta;
             lda.assign(&state.assignments, control)?;
-        } else if knob("ONLINE", 0.0) > 0.0 {
-            let beta = lda.priors.beta;
-            lda.priors.beta = knob("ONLINE", 0.0);
-            lda.sweep(0, control)?;
-            lda.priors.beta = beta;
+        } else if settings.learned {
+            // Drawing each token given those before it saves about ten sweeps.
+            (&mut lda).sweep(0, control)?;
         } else {
             let mut random = Random::stream(settings.seed, 0, 0);
             let topics: Vec<i16> = (documents.words().iter())
@@ -125,7 +138,7 @@ impl<'a> Lda<'a> {
         let by_shard: Vec<_> = (self.layout.document_shards.par_iter())
             .map(|shard| shard.topic_histograms())
             .collect();
-        let mut by_topic = vec![Histogram::default(); self.settings.k];
+        let mut by_topic = vec![Histogram::default(); self.totals.len()];
         for shard in &by_shard {
             for (all, part) in by_topic.iter_mut().zip(shard) {
                 all.merge(part);
@@ -135,8 +148,9 @@ impl<'a> Lda<'a> {
             by_topic,
             row_totals: self.layout.pool_lengths.clone(),
         };
+        let words = self.layout.word_shards.iter().flat_map(|s| s.words());
         let of_words = SymmetricCounts {
-            cells: Histogram::of(self.layout.word_shards.iter().flat_map(|s| s.counts())),
+            cells: Histogram::of(words.flatten().map(|entry| entry.count())),
             row_totals: Histogram::of(self.totals.iter().copied()),
             columns: self.documents.n_words(),
         };
@@ -144,11 +158,7 @@ impl<'a> Lda<'a> {
     }
 }
 
-fn knob(name: &str, default: f64) -> f64 {
-    std::env::var(name).map_or(default, |v| v.parse().unwrap())
-}
-
-impl Chain for Lda<'_> {
+impl Chain for &mut Lda<'_> {
     fn sweep(&mut self, number: u32, control: &Control) -> Result<()> {
         let shards = self.settings.shards;
         for (shard, sampler) in (0..).zip(&mut self.samplers) {
@@ -187,7 +197,7 @@ impl Chain for Lda<'_> {
 
     fn review(&mut self, learn_after: Option<u32>) -> f64 {
         let (of_documents, of_words) = self.counts();
-        if self.settings.learned && learn_after.is_some_and(|s| s as f64 >= knob("BURN", 0.0)) {
+        if self.settings.learned && learn_after.is_some() {
             if self.settings.alpha.is_none() {
                 of_documents.learn(&mut self.priors.alpha);
             }
@@ -205,7 +215,7 @@ impl Chain for Lda<'_> {
             sweeps,
             assignments: self.layout.assignments(self.documents),
             document_topics: Vec::new(),
-            alpha: self.priors.alpha,
+            alpha: self.priors.alpha.clone(),
             beta: self.priors.beta,
             background_beta: 1.0,
             gamma: 1.0,
