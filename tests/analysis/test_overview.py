@@ -120,3 +120,9 @@ def test_rows_keep_their_columns(model, planted, caplog):
     assert analysis.with_topics(model, [["rent"], []])["topic"].equals(
         model.transform(own)["topic"]
     )
+
+
+def test_an_enormous_example_is_cut():
+    model = with_known_topics([["word"] * 20_000], [0], 1)
+    assert [len(text) for text in tm.topics_table(model)["typical"][0]] == [600]
+    assert len(analysis.typical_tweets(model)["text"].item()) == 99_999

@@ -15,6 +15,7 @@ from sklearn.metrics import normalized_mutual_info_score
 import tmcoh_rs as tm
 from tmcoh_rs import progress
 from tmcoh_rs._core import chain
+from tmcoh_rs.analysis import with_topics
 from tmcoh_rs.models import MODELS, memory
 from tmcoh_rs.models.settings import default_shards
 
@@ -164,7 +165,11 @@ def test_work_that_cannot_fit_in_memory_is_refused(kind, monkeypatch):
     corpus = tm.Corpus.from_tokens(docs, ["a"] * len(docs), np.zeros(len(docs), "M8[us]"))
     model = kind(2000, iterations=0).fit(corpus)
     monkeypatch.setattr(memory, "available_memory", lambda: 10**8)
-    for call in (model.topic_matrix, lambda: model.topic_word_):
+    for call in (
+        model.topic_matrix,
+        lambda: model.topic_word_,
+        lambda: with_topics(model, matrix=True),
+    ):
         with pytest.raises(tm.InputError, match="GB"):
             call()
     assert model.tweet_topics()["topic"].null_count() == 0

@@ -65,6 +65,7 @@ def test_pandas_in_and_out(kind, planted):
     model = kind(5, iterations=10).fit(frame)
     assert model.tweet_topics().equals(kind(5, iterations=10).fit(planted).tweet_topics())
     assert model.transform(frame).equals(model.transform(planted))
+    assert model.transform(frame["text"]).equals(model.transform(planted["text"].to_list()))
     assert len(frame.merge(model.tweet_topics().to_pandas(), on="id")) == len(frame)
 
 

@@ -6,6 +6,7 @@ import polars as pl
 
 from ..errors import notice
 from ..models import TopicModel
+from ..models.memory import check_matrix_memory
 from ..readers import SCHEMA
 
 _PREFIX = "tmcoh_"
@@ -24,6 +25,8 @@ def with_topics(model: TopicModel, tweets: Any = None, *, matrix: bool = False) 
         table, found = tweets.rows, model.transform(tweets)
     added = found.drop("id")
     if matrix:
+        # The matrix is copied once more, into columns.
+        check_matrix_memory(2 * table.height, table.height, model.k)
         names = [f"topic_{topic}" for topic in range(model.k)]
         added = added.hstack(pl.from_numpy(model.topic_matrix(tweets), names, orient="row"))
         added = added.with_columns(pl.col(names).fill_nan(None))

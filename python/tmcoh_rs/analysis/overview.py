@@ -10,6 +10,7 @@ from .duplicates import near_duplicates
 from .examples import most_retweeted, typical_tweets
 from .shares import topic_shares
 
+_LONGEST_EXAMPLE = 600
 _MOSTLY = 0.5
 """A topic is mostly one account's when that account wrote more than this share of its tweets."""
 
@@ -28,7 +29,8 @@ def topics_table(
     """A row per topic, the most coherent first.
 
     The columns are topic, rank, label, coherence, coverage, words, tweets, share, top_author,
-    author_share, flags, typical and most_retweeted. The last two are lists of texts.
+    author_share, flags, typical and most_retweeted. The last two are lists of texts, each cut to
+    600 characters.
 
     Args:
         table: The background to score against. By default it is the modelled tweets; a model saved
@@ -49,7 +51,7 @@ def topics_table(
         texts = pl.DataFrame(schema={"topic": pl.Int64, "text": pl.String})
         if examples and model.has_tweets:
             texts = choose(model, examples)
-        lists = texts.group_by("topic").agg(pl.col("text").alias(name))
+        lists = texts.group_by("topic").agg(_shortened(pl.col("text")).alias(name))
         rows = rows.join(lists, "topic", how="left").with_columns(pl.col(name).fill_null([]))
     # A topic with no words scores 0, which some metrics would put above the real ones.
     has_words = pl.col("words").list.len() > 0
@@ -60,6 +62,11 @@ def topics_table(
         *("label", "coherence", "coverage", "words", "tweets", "share"),
         *("top_author", "author_share", _flags(model), "typical", "most_retweeted"),
     )
+
+
+def _shortened(text: pl.Expr) -> pl.Expr:
+    is_long = text.str.len_chars() > _LONGEST_EXAMPLE
+    return pl.when(is_long).then(text.str.head(_LONGEST_EXAMPLE - 1) + "…").otherwise(text)
 
 
 def _scores(model: TopicModel, table: PmiTable | None, metric: str, *, quiet: bool) -> pl.DataFrame:

@@ -205,9 +205,5 @@ def _print_in_full(row: dict[str, Any]) -> None:
         if texts:
             click.echo(f"  {heading}:")
             for text in texts:
-                click.echo(f"  - {_shortened(printable(html.unescape(text or '')))}")
+                click.echo(f"  - {printable(html.unescape(text or ''))}")
     click.echo()
-
-
-def _shortened(text: str, limit: int = 400) -> str:
-    return text if len(text) <= limit else text[: limit - 1] + "…"

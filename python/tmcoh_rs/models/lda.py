@@ -106,6 +106,6 @@ class PooledLDA(LDA):
             raise InputError(f"pooling must be a scheme such as 'author:6h', not {self.pooling!r}")
 
     def _sample(self, corpus: Corpus, *, quiet: bool) -> Sample:
-        pools = pool(corpus, self.pooling)
+        pools = pool(corpus, self.pooling, quiet=quiet)
         is_each_once = len(pools.members) == corpus.n_documents
         return Sample(corpus, pools.groups, None if is_each_once else pools.members)

@@ -12,3 +12,12 @@ def check_memory(n_bytes: int, purpose: str, remedy: str) -> None:
             f"{purpose} needs {n_bytes / 1e9:,.1f} GB of memory, and {available / 1e9:,.1f} GB "
             f"are free; {remedy}"
         )
+
+
+def check_matrix_memory(rows_held: int, n_tweets: int, k: int) -> None:
+    """Check for a matrix of tweets by topics, whose making holds `rows_held` rows at once."""
+    check_memory(
+        4 * rows_held * k,
+        f"a matrix of {n_tweets:,} tweets by {k:,} topics",
+        "take each tweet's best topic, or pass the tweets in parts",
+    )

@@ -22,7 +22,7 @@ from ..text import Tokenizer
 from . import summary
 from .counts import SparseCounts
 from .fit import Best, Fit, Sample
-from .memory import check_memory
+from .memory import check_matrix_memory, check_memory
 from .settings import Settings, checked_iterations, default_shards, whole_number
 from .topic_words import TopicWords
 
@@ -310,11 +310,7 @@ class TopicModel(Settings, ABC):
         of_row = corpus.document_of_row
         is_in_order = np.array_equal(of_row, np.arange(corpus.n_documents))
         n_rows = corpus.n_documents + (0 if is_in_order else len(of_row))
-        check_memory(
-            4 * n_rows * self.k,
-            f"a matrix of {len(of_row):,} tweets by {self.k:,} topics",
-            "take each tweet's best topic, or pass the tweets in parts",
-        )
+        check_matrix_memory(n_rows, len(of_row), self.k)
         inferred = self._infer(None if tweets is None else corpus, with_matrix=True)
         matrix = inferred[3].reshape(corpus.n_documents, self.k)
         if not is_in_order:
