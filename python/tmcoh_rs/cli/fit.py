@@ -1,5 +1,6 @@
 """`tmcoh fit`."""
 
+import shlex
 from dataclasses import fields
 from typing import Any
 
@@ -68,4 +69,8 @@ def command(
         model.save(out, tweets=not without_tweets, overwrite=overwrite)
     print_topics(model, table, top=TOPICS_SHOWN)
     if out:
-        notice(f"Saved {out}. Next: `tmcoh topics`, `name`, `infer`, `trends` or `map`.")
+        same_ranks = ["--background", background] if background else []
+        command_line = shlex.join(["tmcoh", "topics", out, *same_ranks])
+        notice(
+            f"Saved {out}. See every topic with `{command_line}`; then try name, infer or trends."
+        )
