@@ -31,7 +31,7 @@ def script_json(value: Any) -> Markup:
 
 @cache
 def vega_bundle() -> Markup:
-    """A script that defines `vega`, `vegaLite` and `vegaEmbed`. It is 0.9 MB and slow to make."""
+    """A script that defines `vegaEmbed`. It is 0.9 MB and slow to make."""
     return Markup(vl_convert.javascript_bundle())  # type: ignore[call-arg]
 
 
