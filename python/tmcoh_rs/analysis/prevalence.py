@@ -95,7 +95,7 @@ def _periods(table: pl.DataFrame, every: str | None, time_zone: str) -> pl.Serie
         notice(f"Tweets with no time are left out: {n_undated:,} of {len(times):,}.")
     step = _usual_step(times) if every is None else _step(every)
     try:
-        return times.dt.convert_time_zone(time_zone).dt.truncate(step)
+        return times.dt.convert_time_zone(str(time_zone)).dt.truncate(step)
     except pl.exceptions.PolarsError as error:
         raise InputError(
             f"cannot cut times into periods of {step} in the zone {time_zone!r}; "
