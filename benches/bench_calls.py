@@ -50,6 +50,7 @@ COMMANDS = {
     "score": "topics.txt --background bg",
     "sweep": "tweets.parquet -k 10,20 --repeats 1 --iterations 5 --out run --overwrite",
     "report": "run --overwrite",
+    "export": "lda --format mallet --out mallet --overwrite",
     "map": "tlda --background bg --out map.html --overwrite",
 }
 
