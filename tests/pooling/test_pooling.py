@@ -171,3 +171,8 @@ def test_a_text_with_thousands_of_tags_is_refused():
     corpus = tm.Corpus.from_tokens([[f"#{n}" for n in range(4000)], ["tax"]])
     with pytest.raises(tm.InputError, match="4,001 tokens into 16,000,001"):
         tm.pool(corpus, "hashtag")
+
+
+def test_many_copies_of_each_tweet_are_reported(caplog):
+    tm.pool(corpus_of(["#aa #bb #cc", "#dd #ee"]), "hashtag")
+    assert "in 2.5 pools on average" in caplog.text

@@ -1,3 +1,6 @@
+import signal
+import threading
+import time
 import unicodedata
 
 import polars as pl
@@ -180,3 +183,14 @@ def test_long_runs_of_one_thing_finish(unit):
 def test_a_text_past_the_limit_is_refused():
     with pytest.raises(tm.InputError, match=r'begins "tax tax.*16 MiB'):
         tm.Tokenizer().tokenize("tax " * 4_200_000)
+
+
+def test_ctrl_c_stops_splitting_within_a_second():
+    # Every row shares one text's memory, and all of them would take minutes.
+    tweets = pl.DataFrame({"text": ["北京大学的学生" * 100_000]})[[0] * 5000]
+    interrupt = threading.Timer(0.3, signal.raise_signal, [signal.SIGINT])
+    started = time.monotonic()
+    interrupt.start()
+    with pytest.raises(KeyboardInterrupt):
+        tm.Tokenizer().encode(tweets, threads=1)
+    assert time.monotonic() - started < 1.3

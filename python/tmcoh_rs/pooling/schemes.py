@@ -216,6 +216,8 @@ def _skipped_tags(corpus: Corpus, pools: Pools) -> str:
 
 
 def _advice(pools: Pools) -> str:
+    if (copies := len(pools.members) / (pools.members[-1] + 1)) >= 2:
+        return f" A tweet is in {copies:.1f} pools on average, and a fit takes that much longer."
     summary = pools.summary()
     if summary["single_share"] <= 0.5 or summary["mean"] >= 3:
         return ""
