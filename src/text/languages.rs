@@ -23,7 +23,7 @@ const MISSING: [(&str, &str); 4] = [
     ),
     ("es", "ser si cada tras así aquí via vía rt"),
     ("fr", "est ça cette cet été être comme si via rt"),
-    ("de", "beim schon mal ja via rt"),
+    ("de", "beim seit wurde wurden schon mal ja via rt"),
 ];
 
 /// Content words that the published lists hold.

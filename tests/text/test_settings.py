@@ -32,6 +32,7 @@ def test_a_saved_model_splits_new_tweets_alike(tmp_path):
     ("settings", "named"),
     [
         ({"emoji": True}, "emoji are dropped against kept"),
+        ({"rules_version": 0}, "rules of version 1 against 0"),
         ({"mentions": False}, "mentions are kept against dropped"),
         ({"phrases": ["Tax Cut"]}, "only the second has the phrase 'tax cut'"),
         ({"aliases": {"@a": "ann"}}, "only the second has the alias '@a' = 'ann'"),

@@ -49,6 +49,7 @@ class Tokenizer:
         mentions: Whether to keep mentions.
         numbers: Whether to keep numbers.
         main_language: The language of a tweet that shows no other. A corpus fills it in.
+        rules_version: The version of the rules that a saved tokenizer split by.
     """
 
     languages: tuple[str, ...] | None
@@ -60,6 +61,7 @@ class Tokenizer:
     mentions: bool
     numbers: bool
     main_language: str | None
+    rules_version: int
 
     def __init__(
         self,
@@ -72,6 +74,7 @@ class Tokenizer:
         mentions: bool = True,
         numbers: bool = False,
         main_language: str | None = None,
+        rules_version: int = RULES_VERSION,
     ) -> None:
         if isinstance(languages, str) or not isinstance(languages, Iterable | None):
             languages = str(languages).split(",")
@@ -87,6 +90,7 @@ class Tokenizer:
             mentions=bool(mentions),
             numbers=bool(numbers),
             main_language=named[0] if named else main_language and _language(main_language),
+            rules_version=rules_version,
         )
 
     def tokenize(self, text: str, lang: str | None = None) -> list[str]:
@@ -134,6 +138,10 @@ class Tokenizer:
             for name in ("emoji", "mentions", "numbers")
             if getattr(self, name) != getattr(other, name)
         ]
+        if self.rules_version != other.rules_version:
+            differences.append(
+                f"rules of version {self.rules_version} against {other.rules_version}"
+            )
         for ours, theirs, side in ((self, other, "first"), (other, self, "second")):
             if rules := sorted(ours._rules() - theirs._rules()):
                 more = f" and {len(rules) - 3:,} more" if len(rules) > 3 else ""
@@ -150,23 +158,17 @@ class Tokenizer:
     def to_json(self) -> dict[str, Any]:
         """The settings as plain JSON values."""
         settings: dict[str, Any] = json.loads(json.dumps(asdict(self)))
-        return {"rules_version": RULES_VERSION, **settings, "aliases": dict(self.aliases)}
+        return {**settings, "aliases": dict(self.aliases)}
 
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> Self:
         """The tokenizer that `to_json` described."""
-        settings = dict(stored)
-        if (version := settings.pop("rules_version", RULES_VERSION)) != RULES_VERSION:
-            raise InputError(
-                f"the words were split by rules of version {version}, and this tmcoh-rs has "
-                f"version {RULES_VERSION}; use that release, or start from the tweets"
-            )
         known = [field.name for field in fields(cls)]
-        if unknown := sorted(set(settings) - set(known)):
+        if unknown := sorted(set(stored) - set(known)):
             raise InputError(
                 f"a tokenizer has no setting {unknown[0]!r}; it has {', '.join(known)}"
             )
-        return cls(**settings)
+        return cls(**stored)
 
     def save(self, path: PathLike, *, overwrite: bool = False) -> None:
         """Write the settings as a JSON file."""
@@ -203,6 +205,12 @@ class Tokenizer:
 
 @lru_cache(maxsize=8)
 def _compiled(tokenizer: Tokenizer) -> core.Tokenizer:
+    # Refused only here, so that an older model still loads and shows its topics.
+    if tokenizer.rules_version != RULES_VERSION:
+        raise InputError(
+            f"these words were split by rules of version {tokenizer.rules_version}, and this "
+            f"tmcoh-rs has version {RULES_VERSION}; use that release, or start from the tweets"
+        )
     named = tokenizer.languages
     return core.Tokenizer(
         vars(tokenizer)
