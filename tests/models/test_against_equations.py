@@ -217,3 +217,13 @@ def test_an_lda_model_can_be_made_from_assignments(noise):
     for topics in (model.assignments_[1:], model.assignments_ + 1, model.assignments_ * 0.5):
         with pytest.raises(tm.InputError, match="topic"):
             tm.LDA.from_assignments(noise, topics, model.alpha_, model.beta_)
+
+
+def test_training_carries_on_from_given_assignments(corpus, tmp_path):
+    model = tm.LDA(5, iterations=60).fit(corpus)
+    renamed = (model.assignments_ + 1) % 5
+    alpha = np.roll(model.alpha_, 1)
+    tm.LDA.from_assignments(corpus, renamed, alpha, model.beta_).save(tmp_path / "model")
+    trained = tm.load_model(tmp_path / "model").train(5).train(5)
+    assert (trained.assignments_ == renamed).mean() > 0.8
+    assert (trained.alpha_ == alpha).all()

@@ -15,7 +15,7 @@ from ..pooling import pool
 from ..progress import Report
 from .fit import Sample
 from .model import TopicModel
-from .settings import default_shards, number_within
+from .settings import PRIOR_RANGE, default_shards, number_within
 
 if TYPE_CHECKING:
     from .._core.chain import Job, State
@@ -39,7 +39,8 @@ class LDA(TopicModel):
         """A model in a given state, such as one that Mallet reached.
 
         `assignments` has a topic per token in corpus order, and `alpha` a value per topic.
-        `settings` apply to further training.
+        Like any priors that are given, they stay fixed in further training, which `settings`
+        apply to.
         """
         topics, priors = np.asarray(assignments), np.array(alpha, np.float64, ndmin=1)
         model = cls(len(priors), iterations=0, **settings)
@@ -61,6 +62,9 @@ class LDA(TopicModel):
             "trace": np.zeros(0),
             "log_likelihood": 0.0,
         }
+        # The chain keeps the state's own priors; these tell it not to learn them.
+        model.alpha = float(np.clip(priors.mean(), *PRIOR_RANGE))
+        model.beta = float(np.clip(beta, *PRIOR_RANGE))
         sample = model._sample(corpus, quiet=True)
         model._run(sample, model.shards or default_shards(corpus.n_tokens), 0, state)
         return model

@@ -11,6 +11,7 @@ from ..machine import MAX_THREADS
 DEFAULT_ITERATIONS: int | Literal["auto"] = 200
 DEFAULT_SEED = 1
 MAX_ITERATIONS = 10_000_000
+PRIOR_RANGE = (1e-6, 1e6)
 PRIORS = ("learned", "paper")
 
 
@@ -74,7 +75,7 @@ def checked_iterations(iterations: object) -> int | Literal["auto"]:
 
 
 def checked_prior(name: str, value: object) -> float | None:
-    return None if value is None else number_within(name, value, 1e-6, 1e6)
+    return None if value is None else number_within(name, value, *PRIOR_RANGE)
 
 
 def whole_number(name: str, value: object, least: int, most: int | None = None) -> int:
