@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from .exchange import export as export
     from .exchange import load_mallet_state as load_mallet_state
     from .exchange import pyldavis_arrays as pyldavis_arrays
+    from .maps import topic_map as topic_map
     from .models import LDA as LDA
     from .models import PooledLDA as PooledLDA
     from .models import TwitterLDA as TwitterLDA

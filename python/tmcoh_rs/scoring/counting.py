@@ -99,7 +99,7 @@ def _tables(
     source: Any, reading: dict[str, Any], report: progress.Report
 ) -> Iterator[pl.DataFrame]:
     if _names_files(source):
-        yield from stream_tweets(source, **reading)
+        yield from stream_tweets(source, report=report, **reading)
     elif isinstance(source, Iterator):
         yield from (as_tweets(table, **reading) for table in source)
     else:

@@ -32,7 +32,7 @@ def pmi(pairs: PairCounts) -> Floats:
 def npmi(pairs: PairCounts) -> Floats:
     """PMI / -ln p(a,b); 0 for a pair that was not seen, and 1 for a pair in every tweet."""
     surprise = np.log(pairs.n / np.maximum(pairs.both, 1))
-    values = (pairs.both == pairs.n).astype(np.float64)
+    values: Floats = (pairs.both == pairs.n).astype(np.float64)
     np.divide(pmi(pairs), surprise, out=values, where=surprise > 0)
     return values
 

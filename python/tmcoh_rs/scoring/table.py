@@ -11,6 +11,7 @@ from .. import progress
 from .._core import cooccurrence
 from ..corpus import Corpus
 from ..errors import InputError
+from ..forks import require_polars
 from ..storage import Folder, PathLike, new_folder
 from ..text import Tokenizer
 from .counting import Counted, Counting, without_retweets
@@ -73,6 +74,7 @@ class PmiTable:
                 or else in the temporary folder. It has no effect on the counts.
             reading: The options of `read_tweets`.
         """
+        require_polars("building a table")
         counting = Counting(min_df, min_terms, memory_mb, threads, reading)
         if isinstance(source, Corpus):
             if given := [*reading, *(["tokenizer"] if tokenizer else [])]:

@@ -1,0 +1,121 @@
+"""`tmcoh map`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ..errors import InputError, notice
+from . import options
+from .model_argument import _MODEL_OF_RUN, model_argument
+
+
+def _ks(_: click.Context, __: click.Parameter, text: str | None) -> list[int] | None:
+    if text is None:
+        return None
+    try:
+        return [] if text == "none" else [int(k) for k in text.split(",")]
+    except ValueError:
+        raise click.BadParameter("give values of K, such as 20,50,100, or none") from None
+
+
+@click.command("map")
+@model_argument
+@click.option(
+    "--out",
+    required=True,
+    metavar="FILE",
+    help="A page (.html), a picture (.svg, .png, .pdf), .gexf for Gephi, or a table (.csv, ...).",
+)
+@options.background
+@options.bundle(
+    "settings",
+    colour=click.option(
+        "--colour",
+        "--color",
+        "colour",
+        metavar="COLUMN",
+        help="A column of the tweets, or coherence.  [default: community]",
+    ),
+    over=click.option(
+        "--over",
+        type=click.Choice(["auto", "texts", "authors", "time", "words"]),
+        help="What to correlate topics over.  [default: chosen from the data]",
+    ),
+    measure=click.option(
+        "--measure", type=click.Choice(["pearson", "cosine"]), help="[default: pearson]"
+    ),
+    second=click.option(
+        "--second", type=float, help="Draw a topic's second edge if above this.  [default: 0.2]"
+    ),
+    other=click.option(
+        "--other", type=float, help="Draw its further edges if above this.  [default: 0.38]"
+    ),
+    max_edges=click.option(
+        "--max-edges", type=int, help="The most edges a topic keeps; 0 for no cap.  [default: 4]"
+    ),
+    top=click.option("--top", type=int, metavar="N", help="Show the N most coherent topics."),
+    tweets=click.option(
+        "--tweets/--no-tweets", default=True, help="Put example tweets and authors in the page."
+    ),
+    metric=click.option(
+        "--metric", type=click.Choice(["pmi", "npmi", "umass"]), help="[default: pmi]"
+    ),
+    flow=click.option(
+        "--flow",
+        metavar="K,...",
+        callback=_ks,
+        help="A sweep's K for the flow diagram, or none.  [default: up to three near the model's]",
+    ),
+)
+@options.bundle(
+    "saving",
+    view=click.option(
+        "--view",
+        type=click.Choice(["network", "pca", "heatmap", "flow"]),
+        help="What a picture shows, or the page opens at.  [default: network]",
+    ),
+    table=click.option(
+        "--table",
+        type=click.Choice(["topics", "matrix", "edges", "flow"]),
+        help="What a table holds; topics has the coordinates.  [default: topics]",
+    ),
+)
+@options.overwrite
+def command(
+    model_path: str,
+    out: str,
+    background: str | None,
+    settings: dict[str, Any],
+    saving: dict[str, Any],
+    overwrite: bool,
+) -> None:
+    """Map which topics lie near each other, as one page that works offline.
+
+    MODEL is a folder made by `tmcoh fit`; one model of a sweep, such as run:tlda:50; or a sweep's
+    folder, for its most promising model.
+
+    \b
+      tmcoh map model --out map.html --colour party
+      tmcoh map run:tlda:50 --flow 20,100 --view flow --out flow.svg
+    """
+    from ..maps import check_map_target, topic_map
+    from ..models import load_model
+    from ..scoring import PmiTable
+    from ..storage import stored_kind
+
+    check_map_target(out, overwrite=overwrite)
+    table = PmiTable.open(background) if background else None
+    fit = None if Path(model_path).exists() else _MODEL_OF_RUN.fullmatch(model_path)
+    if fit:
+        settings |= {"model": fit[2], "k": int(fit[3]), "repeat": int(fit[4] or 0)}
+    if fit or stored_kind(model_path) == "run":
+        from ..sweeps import open_run
+
+        drawn = topic_map(open_run(fit[1] if fit else model_path), table, **settings)
+    elif settings.get("flow"):
+        raise InputError("--flow needs a sweep; name one of its models, such as run:tlda:50")
+    else:
+        drawn = topic_map(load_model(model_path), table, **settings)
+    drawn.save(out, overwrite=overwrite, **saving)
+    notice(f"Wrote {out}: {drawn.title}; {drawn.description}.")

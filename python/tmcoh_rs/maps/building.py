@@ -1,0 +1,175 @@
+"""From a model, or a run, to its map."""
+
+from collections.abc import Iterable, Sequence
+from math import log
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import polars as pl
+
+from ..analysis import topics_table, trends, what_is_counted
+from ..errors import InputError
+from ..forks import require_polars
+from ..models import TopicModel
+from ..models.settings import whole_number
+from ..scoring import PmiTable, check_metric, reference_table
+from . import colouring, network
+from .correlation import MEASURES, OVER, choose_basis, correlate, proportions
+from .flow import MOST_MODELS, topic_flow
+from .projection import clustered_order, principal_components
+from .result import TopicMap
+
+if TYPE_CHECKING:
+    from ..sweeps import Run
+
+MAX_TOPICS = 2000
+_RULE = network.EdgeRule()
+
+
+def topic_map(
+    source: "TopicModel | Run",
+    table: PmiTable | None = None,
+    *,
+    colour: str = "community",
+    over: str = "auto",
+    measure: str = "pearson",
+    second: float = _RULE.second,
+    other: float = _RULE.other,
+    max_edges: int = _RULE.most,
+    top: int | None = None,
+    tweets: bool = True,
+    metric: str | None = None,
+    flow: Iterable[TopicModel] | Iterable[int] | None = None,
+    model: str | None = None,
+    k: int | None = None,
+    repeat: int | None = None,
+) -> TopicMap:
+    """Map a model's topics. The result shows in a notebook, and `save` writes it.
+
+    Args:
+        source: A fitted model, or a run.
+        table: The background for coherence. By default the run's, or else the modelled tweets.
+        colour: "community", "coherence", or a column of the tweets.
+        over: What to correlate topics over: "texts", "authors", "time" or "words". By default the
+            first of these that gives enough long documents.
+        measure: "pearson" or "cosine".
+        second: A topic's second strongest correlation is an edge if above this.
+        other: Any further correlation is an edge if above this.
+        max_edges: The most edges that one topic keeps; 0 for no cap.
+        top: Show only this many of the most coherent topics, until the reader moves the filter.
+        tweets: False leaves out example tweets, authors, and every column but `colour`.
+        metric: As in `coherence`. By default the run's, or else "pmi".
+        flow: Models of the same tweets at other K, for the flow diagram; for a run, values of K.
+            A run's default is up to three near `k`, and `[]` draws none.
+        model, k, repeat: Which fit of a run to map. By default, its most promising.
+    """
+    require_polars("mapping topics")
+    rule = network.EdgeRule(second, other, max_edges)
+    for name, value, choices in (("over", over, OVER), ("measure", measure, MEASURES)):
+        if value not in choices:
+            raise InputError(f"{name} must be one of {', '.join(choices)}, not {value!r}")
+    top = None if top is None else whole_number("top", top, 1)
+    others: list[Any] | None = None if flow is None else list(flow)
+    if others and len(others) > MOST_MODELS:
+        raise InputError(f"a flow diagram has room for {MOST_MODELS} values of K; give fewer")
+    if isinstance(source, TopicModel):
+        if model is not None or k is not None:
+            raise InputError("model and k choose a fit of a run; leave them out for a fitted model")
+        fitted = source
+    else:
+        fitted, others = _of_run(source, model, k, repeat, others)
+        table, metric = table or source.background(), metric or source.metric
+    for each in (fitted, *(others or ())):
+        if isinstance(each, TopicModel) and not 2 <= each.k <= MAX_TOPICS:
+            raise InputError(f"a map takes 2 to {MAX_TOPICS:,} topics; this model has {each.k:,}")
+    metric_title = check_metric(metric or "pmi").title
+    asked = None if colour in ("community", "coherence") else colour
+    columns = colouring.columns_to_offer(fitted.documents_, asked, others=tweets)
+
+    counts = fitted.document_topic_counts().to_scipy()
+    basis = choose_basis(fitted, counts, over)
+    matrix = correlate(basis.values, measure)
+    projection = principal_components(matrix)
+    order = clustered_order(matrix)
+    topics = _topics(fitted, table, metric or "pmi", tweets=tweets)
+    drawn = np.flatnonzero(topics["tokens"].to_numpy())
+    positions = np.full((fitted.k, 2), np.nan)
+    sizes = network.node_sizes(topics["tokens"].to_numpy()[drawn])
+    positions[drawn] = network.layout(matrix[np.ix_(drawn, drawn)], projection.scores[drawn], sizes)
+    topics = topics.with_columns(
+        pl.Series("x", positions[:, 0], nan_to_null=True),
+        pl.Series("y", positions[:, 1], nan_to_null=True),
+        *(pl.Series(f"pc{n}", s, nan_to_null=True) for n, s in enumerate(projection.scores.T, 1)),
+    )
+
+    is_drawn = topics["tokens"] > 0
+    colourings = [colouring.by_community(network.communities(matrix), topics)]
+    if not topics["coherence"].has_nulls():
+        values = topics["coherence"].to_numpy()
+        colourings.append(colouring.by_number("coherence", metric_title, values, is_drawn))
+    shares = proportions(counts) if columns else None
+    by_column = (colouring.by_column(fitted.documents_[c], shares, is_drawn) for c in columns)
+    colourings += filter(None, by_column)
+    if colour not in [each.name for each in colourings]:
+        why = "fewer than two of its values have enough tweets" if asked else "give a background"
+        raise InputError(f"cannot colour by {colour!r}: {why}; or colour by community")
+
+    if table is None and fitted.has_tweets:
+        table = reference_table(fitted.corpus_)
+    scoring = f"Coherence is {metric_title} against {table.description}. " if table else ""
+    return TopicMap(
+        title=f"{fitted.title}: {fitted.k:,} topics in {fitted.documents_.height:,} tweets",
+        topics=topics,
+        correlations=matrix,
+        explained=projection.explained,
+        order=order,
+        over=basis.over,
+        description=f"{MEASURES[measure]} over {basis.description}",
+        notes=f"{scoring}Shares count {what_is_counted(fitted)}.",
+        rule=rule,
+        colourings={each.name: each for each in colourings},
+        colour=colour,
+        top=top,
+        trends=trends(fitted) if fitted.documents_["time"].drop_nulls().n_unique() > 1 else None,
+        flow=topic_flow(fitted, others, order) if others else None,
+    )
+
+
+def _topics(
+    model: TopicModel, table: PmiTable | None, metric: str, *, tweets: bool
+) -> pl.DataFrame:
+    topics = topics_table(model, table, metric=metric, examples=3 if tweets else 0).sort("topic")
+    if not tweets:
+        topics = topics.with_columns(top_author=pl.lit(None, pl.String))
+    return topics.with_columns(tokens=pl.Series(model.topic_words_.tokens))
+
+
+def _of_run(
+    run: "Run", name: str | None, k: int | None, repeat: int | None, flow: Sequence[int] | None
+) -> tuple[TopicModel, list[TopicModel]]:
+    from ..sweeps import Run
+
+    if not isinstance(run, Run):
+        raise InputError(f"cannot map a {type(run).__name__}; give a fitted model or a run")
+    if name is None or k is None:
+        best = run.recommend().best
+        if best is None:
+            raise InputError(
+                f"{run.path} has no best model to map; name one as RUN:MODEL:K, such as "
+                f"{run.path}:tlda:50 (model= and k= in Python)"
+            )
+        if name is None and k is None:
+            repeat = best.repeat if repeat is None else repeat
+        name, k = name or best.model, k or best.k
+    repeat = repeat or 0
+    run.repeats(name, k)
+    if flow is None:
+        ks = [each for each in run.ks(name) if each <= MAX_TOPICS]
+        flow = [min(ks, key=lambda each: abs(log(each / (k * step)))) for step in (0.25, 0.5, 2)]
+    # Every K is checked before the first is refitted.
+    repeats = {each: run.repeats(name, each) for each in sorted({*flow} - {k})}
+    fitted = run.model(name, k, repeat)
+    return fitted, [
+        run.model(name, each, repeat if repeat in done else done[0])
+        for each, done in repeats.items()
+    ]

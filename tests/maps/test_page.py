@@ -1,0 +1,249 @@
+"""The page in a real browser. What it draws is read back from Vega's scene graph."""
+
+import xml.etree.ElementTree as ET
+from itertools import combinations
+
+import numpy as np
+import polars as pl
+import pytest
+
+import tmcoh_rs as tm
+from browser import MARKUP, open_page
+from map_data import planted_corpus, true_model, with_columns
+from tmcoh_rs.maps import EdgeRule
+
+K = 90
+MARKS = """async (name) => {
+  await drawing;
+  const find = (mark) => mark.name === name ? mark.items : (mark.items ?? []).flatMap(find);
+  const plot = document.getElementById("plot").getBoundingClientRect();
+  const origin = [plot.left + scene.frame.left, plot.top + scene.frame.top];
+  return find(chart.scenegraph().root).map(({datum, bounds: b, fill}) => ({
+    ...datum, canvas: null, fill, box: [b.x1, b.y1, b.x2, b.y2],
+    at: [origin[0] + (b.x1 + b.x2) / 2, origin[1] + (b.y1 + b.y2) / 2],
+  }));
+}"""
+
+
+def marks(page, name):
+    return page.evaluate(MARKS, name)
+
+
+def dots(page):
+    return {dot["topic"]: dot for dot in marks(page, "dot")}
+
+
+def lit(page):
+    return {topic for topic, dot in dots(page).items() if not dot["faint"]}
+
+
+def edges(page):
+    return sorted([edge["source"], edge["target"]] for edge in marks(page, "edge"))
+
+
+def panel(page):
+    page.evaluate("drawing")
+    return page.inner_text("#panel")
+
+
+def show(page, view):
+    page.click(f"[data-view={view}]")
+    page.evaluate("drawing")
+
+
+def assert_apart(boxes):
+    assert len(boxes) > 5
+    for a, b in combinations(boxes, 2):
+        assert min(a[2], b[2]) - max(a[0], b[0]) < 0.5 or min(a[3], b[3]) - max(a[1], b[1]) < 0.5
+
+
+@pytest.fixture(scope="module")
+def drawn():
+    corpus = planted_corpus(K, 270)
+    return tm.topic_map(true_model(corpus), flow=[true_model(corpus, merged=3)])
+
+
+@pytest.fixture(scope="module")
+def tab(drawn, tmp_path_factory):
+    path = tmp_path_factory.mktemp("map") / "map.html"
+    drawn.save(path)
+    with open_page(path) as page:
+        yield page, path.as_uri()
+
+
+@pytest.fixture
+def page(tab):
+    page, url = tab
+    page.goto(url)
+    page.mouse.move(0, 0)
+    yield page
+    assert not page.errors
+
+
+def test_hover_and_click_open_a_topic(page, drawn):
+    row = drawn.topics.row(3, named=True)
+    page.mouse.move(*dots(page)[3]["at"])
+    for text in (" ".join(row["words"]), f"rank {row['rank']} of {K}", row["typical"][0]):
+        assert text in panel(page)
+    assert page.locator(".trend").count() == 1
+    listed = page.eval_on_selector_all(".topic", "all => all.map(b => Number(b.dataset.topic))")
+    ranked = np.argsort(-drawn.correlations[3]).tolist()
+    assert listed == ranked[1:6] + ranked[:-6:-1]
+    page.mouse.move(0, 0)
+    assert panel(page).startswith("Topics")
+    page.mouse.click(*dots(page)[3]["at"])
+    show(page, "pca")
+    assert [topic for topic, dot in dots(page).items() if dot["marked"]] == [3]
+    page.click(".topic >> nth=0")
+    assert f"Topic {ranked[1]} " in panel(page)
+    page.keyboard.press("Escape")
+    assert panel(page).startswith("Topics")
+
+
+def test_sliders_apply_the_edge_rule(page, drawn):
+    seen = set()
+    for second, other, most in [(0.2, 0.38, 4), (0.9, 1, 4), (0.1, 0.02, 0), (0.1, 0.02, 3)]:
+        page.fill("#second", str(second))
+        page.fill("#other", str(other))
+        page.select_option("#most", str(most))
+        expected = EdgeRule(second, other, most).edges(drawn.correlations).tolist()
+        assert edges(page) == expected
+        assert f"Shows {len(expected)} of 4,005 correlations" in page.inner_text("#caption")
+        seen.add(len(expected))
+    assert len(seen) == 4
+
+
+def test_search_filter_and_colour(page, drawn):
+    page.fill("#search", "Deficit")
+    assert lit(page) == {3}
+    page.fill("#search", "no-such-word")
+    assert not lit(page)
+    page.fill("#search", "")
+    page.select_option("#colour", "party")
+    assert [dots(page)[t]["fill"] for t in (0, 3)] == drawn.colourings["party"].colours[:4:3]
+    page.click("#legend >> text=Teal")
+    assert lit(page) == set(drawn.table().filter(by_party="Teal")["topic"])
+    page.fill("#top", "10")
+    assert set(dots(page)) == set(drawn.topics.filter(pl.col("rank") <= 10)["topic"])
+    show(page, "heatmap")
+    assert marks(page, "image")[0]["side"] == 10
+
+
+def test_labels_never_overlap_and_appear_as_you_zoom(page, drawn):
+    for view in ("flow", "heatmap", "network", "pca"):
+        show(page, view)
+        assert_apart([label["box"] for label in marks(page, "label")])
+    labelled = {label["text"] for label in marks(page, "label")}
+    hidden = drawn.topics.filter(~pl.col("label").is_in(labelled)).row(0, named=True)
+    start = dots(page)[hidden["topic"]]["at"]
+    page.mouse.move(*start)
+    page.mouse.wheel(0, -2500)
+    page.wait_for_function("zooms.pca.k > 100")
+    page.mouse.move(0, 0)
+    assert hidden["label"] in [label["text"] for label in marks(page, "label")]
+    page.click("#zoom-reset")
+    assert {label["text"] for label in marks(page, "label")} == labelled
+
+
+def test_dragging_pans(page):
+    page.click("#zoom-in")
+    before = {topic: dot["at"] for topic, dot in dots(page).items()}
+    middle = min(before, key=lambda topic: np.hypot(*np.subtract(before[topic], (470, 450))))
+    page.mouse.move(400, 400)
+    page.mouse.down()
+    page.mouse.move(450, 370)
+    page.mouse.up()
+    assert np.subtract(dots(page)[middle]["at"], before[middle]) == pytest.approx([50, -30], abs=1)
+
+
+def test_a_group_is_projected_on_its_own(page, drawn):
+    places = {topic: dot["at"] for topic, dot in dots(page).items()}
+    page.keyboard.down("Shift")
+    page.mouse.move(200, 250)
+    page.mouse.down()
+    page.mouse.move(600, 600)
+    page.mouse.up()
+    page.keyboard.up("Shift")
+    group = sorted(t for t, (x, y) in places.items() if 200 < x < 600 and 250 < y < 600)
+    assert len(group) > 8
+    show(page, "pca")
+    assert lit(page) == set(group)
+    page.click("#project")
+    page.select_option("#up", "2")
+    expected, found = drawn.project(group), dots(page)
+    assert sorted(found) == group
+    points = [(found[topic]["x"], found[topic]["y"]) for topic in group]
+    np.testing.assert_allclose(points, expected.scores[:, [0, 2]], atol=1e-3)
+    assert f"Component 3 ({expected.explained[2]:.1%}" in page.evaluate("chart.signal('axes')[1]")
+    page.click("#project-all")
+    assert dots(page)[7]["y"] == pytest.approx(drawn.topics["pc3"][7], abs=1e-4)
+
+
+def test_the_heat_map_names_a_cell(page, drawn):
+    show(page, "heatmap")
+    image = marks(page, "image")[0]
+    size = np.subtract(image["box"][2:], image["box"][:2])
+    page.mouse.move(*(image["at"] + size * (np.array([20.5, 70.5]) / K - 0.5)))
+    a, b = drawn.order[[70, 20]].tolist()
+    labels = drawn.topics["label"]
+    assert page.inner_text("#tip") == f"{labels[a]} and {labels[b]}: {drawn.correlations[a, b]:.2f}"
+
+
+def test_the_flow_selects_the_topics_that_one_splits_into(page):
+    show(page, "flow")
+    fused = next(box for box in marks(page, "box") if (box["k"], box["topic"]) == (K // 3, 5))
+    page.mouse.click(*fused["at"])
+    assert "K = 30, topic 5" in page.inner_text("#tip")
+    show(page, "network")
+    assert lit(page) == {15, 16, 17}
+
+
+@pytest.mark.parametrize("view", ["network", "heatmap"])
+def test_downloads(page, drawn, view):
+    show(page, view)
+    with page.expect_download() as svg:
+        page.click("#save-svg")
+    picture = ET.parse(svg.value.path())
+    assert drawn.title in [text.text for text in picture.iterfind(".//{*}text")]
+    images = [list(image.attrib.values()) for image in picture.iterfind(".//{*}image")]
+    assert ("data:image/png" in str(images)) == (view == "heatmap")
+    with page.expect_download() as png:
+        page.click("#save-png")
+    assert png.value.path().read_bytes().startswith(b"\x89PNG")
+
+
+def test_printed_labels_do_not_overlap(page, drawn, tmp_path):
+    drawn.save(tmp_path / "map.svg", view="pca")
+    page.set_content((tmp_path / "map.svg").read_text(encoding="utf-8"))
+    corners = "all => all.map(t => t.getBoundingClientRect()).map(b => [b.left, b.top, b.right, b.bottom])"
+    assert_apart(page.eval_on_selector_all("g.label text", corners))
+
+
+def test_markup_stays_text(page, tmp_path):
+    corpus = planted_corpus(3)
+    texts = corpus.rows["text"].str.split(" ").to_list()
+    tokens = tm.Corpus.from_tokens([[MARKUP, MARKUP, *words] for words in texts])
+    marked = {name: pl.col(name) + MARKUP for name in ("text", "author")}
+    columns = with_columns(corpus, **marked, **{MARKUP: pl.col("planted").cast(str) + MARKUP})
+    for model, colour in [
+        (tm.LDA(3, iterations=5).fit(tokens, quiet=True), "community"),
+        (true_model(columns), MARKUP),
+    ]:
+        drawn = tm.topic_map(model.name_topics({0: MARKUP}), colour=colour)
+        page.goto("about:blank")
+        page.set_content(drawn.to_html())
+        page.mouse.click(*dots(page)[0]["at"])
+        assert panel(page).count(MARKUP) >= 3
+        for view in ("pca", "heatmap"):
+            show(page, view)
+        assert page.evaluate("!window.hacked && !document.getElementById('injected')")
+
+
+def test_two_topics_in_a_notebook(page):
+    two = tm.topic_map(true_model(planted_corpus(2)))
+    page.goto("about:blank")
+    page.set_content(two._repr_html_())
+    frame = page.frame_locator("iframe")
+    for view, caption in [("pca", "Principal"), ("heatmap", "All corr"), ("network", "0 of 1")]:
+        frame.locator(f"[data-view={view}]").click()
+        frame.locator(f"#caption:has-text('{caption}')").wait_for()
