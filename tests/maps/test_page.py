@@ -108,7 +108,7 @@ def test_sliders_apply_the_edge_rule(page, drawn):
         page.select_option("#most", str(most))
         expected = EdgeRule(second, other, most).edges(drawn.correlations).tolist()
         assert edges(page) == expected
-        assert f"Shows {len(expected)} of 4,005 correlations" in page.inner_text("#caption")
+        assert f"Shows {len(expected):,} of 4,005 correlations" in page.inner_text("#caption")
         seen.add(len(expected))
     assert len(seen) == 4
 
@@ -214,9 +214,10 @@ def test_downloads(page, drawn, view):
 
 def test_printed_labels_do_not_overlap(page, drawn, tmp_path):
     drawn.save(tmp_path / "map.svg", view="pca")
+    page.goto("about:blank")
     page.set_content((tmp_path / "map.svg").read_text(encoding="utf-8"))
-    corners = "all => all.map(t => t.getBoundingClientRect()).map(b => [b.left, b.top, b.right, b.bottom])"
-    assert_apart(page.eval_on_selector_all("g.label text", corners))
+    boxes = [label.bounding_box() for label in page.locator("g.label text").all()]
+    assert_apart([(b["x"], b["y"], b["x"] + b["width"], b["y"] + b["height"]) for b in boxes])
 
 
 def test_markup_stays_text(page, tmp_path):
