@@ -18,7 +18,8 @@ def true_model(corpus, k=None, merged=1):
     """An LDA in which each token has its tweet's planted topic, with every `merged` fused."""
     planted = corpus.documents["planted"].to_numpy() // merged
     topics = np.repeat(planted, np.diff(corpus.offsets).astype(np.int64))
-    return tm.LDA.from_assignments(corpus, topics, np.full(k or planted.max() + 1, 0.1), 0.01)
+    alpha = np.full(k or planted.max() + 1, 0.1)
+    return tm.LDA.from_assignments(corpus, topics, alpha, 0.01, priors="paper")
 
 
 def with_columns(corpus, **columns):

@@ -100,7 +100,10 @@ def test_hover_and_click_open_a_topic(page, drawn):
     assert panel(page).startswith("Topics")
 
 
-def test_sliders_apply_the_edge_rule(page, drawn):
+def test_sliders_apply_the_edge_rule(page):
+    drawn = tm.topic_map(true_model(planted_corpus(K, 270)), over="time")
+    page.goto("about:blank")
+    page.set_content(drawn.to_html())
     seen = set()
     for second, other, most in [(0.2, 0.38, 4), (0.9, 1, 4), (0.1, 0.02, 0), (0.1, 0.02, 3)]:
         page.fill("#second", str(second))

@@ -117,8 +117,9 @@ def topic_map(
     if table is None and fitted.has_tweets:
         table = reference_table(fitted.corpus_)
     scoring = f"Coherence is {metric_title} against {table.description}. " if table else ""
+    texts = "texts" if basis.over == "texts" else "tweets"
     return TopicMap(
-        title=f"{fitted.title}: {fitted.k:,} topics in {fitted.documents_.height:,} tweets",
+        title=f"{fitted.title}: {fitted.k:,} topics in {fitted.documents_.height:,} {texts}",
         topics=topics,
         correlations=matrix,
         explained=projection.explained,

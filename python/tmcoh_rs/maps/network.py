@@ -50,10 +50,9 @@ def communities(matrix: Floats) -> list[list[int]]:
 
 
 def node_sizes(tokens: NDArray[np.int64]) -> Floats:
-    """From 0.4 for the fewest tokens to 1 for the most, by their log."""
+    """1 for the most tokens, falling with their log to 0.4, but only over a wide range."""
     logs = np.log(tokens)
-    places = (logs - logs.min()) / np.ptp(logs) if np.ptp(logs) else np.full(len(logs), 0.5)
-    sizes: Floats = (0.4 + 0.6 * places).round(3)
+    sizes: Floats = (1 - 0.6 * (logs.max() - logs) / max(np.ptp(logs), np.log(10))).round(3)
     return sizes
 
 
@@ -67,7 +66,8 @@ def layout(matrix: Floats, start: Floats, sizes: Floats) -> Floats:
     n = len(matrix)
     affinities = _affinities(matrix)
     first, second = np.nonzero(affinities)
-    pull = 1.5 * affinities[first, second]
+    # Few topics have room to spare, so their springs are slacker.
+    pull = 12 * n / (n + 30) * affinities[first, second]
     spiral = np.sqrt(np.arange(n) + 0.5) * np.exp(1j * _GOLDEN_ANGLE * np.arange(n))
     points = np.nan_to_num(start[:, 0] + 1j * start[:, 1])
     points = points * np.sqrt(n) / max(np.abs(points).max(), 1e-9) + 0.05 * spiral
@@ -81,7 +81,7 @@ def layout(matrix: Floats, start: Floats, sizes: Floats) -> Floats:
         # Crowding comes in late, so that topics can first pass each other.
         push *= 1 + np.float32(60 * max(0, settled - 0.5)) * np.minimum(push, 0.5)
         force = (dx * push).sum(axis=1) + 1j * (dy * push).sum(axis=1)
-        np.add.at(force, first, 8 * pull * _soft(points[second] - points[first]))
+        np.add.at(force, first, pull * _soft(points[second] - points[first]))
         inward = points.real / _ASPECT + 1j * points.imag
         force -= inward * (0.1 + 0.12 * np.abs(inward) ** 2 / n)
         limit = 0.15 * np.sqrt(n) * (1 - settled) ** 3 + 0.02

@@ -70,9 +70,9 @@ function topicPanel(topic) {
     line(node.words.join(" "), "words"),
     line(
       node.coherence !== null &&
-        `Coherence ${node.coherence.toFixed(2)}, rank ${node.rank} of ${data.k}; ` +
-          `coverage ${Math.round(100 * node.coverage)}%`,
+        `Coherence ${node.coherence.toFixed(2)}, rank ${node.rank} of ${data.k}`,
     ),
+    line(node.coverage !== null && `Coverage: ${Math.round(100 * node.coverage)}% of its word pairs`),
     line(node.top_author !== null && `Most active: ${node.top_author}, ${percent(node.author_share)}`),
     line(hasValue && `${state.colouring.title}: ${typeof value === "number" ? whole(value) : value}`),
     line(node.flags, "flags"),
