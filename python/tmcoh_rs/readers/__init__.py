@@ -2,6 +2,7 @@
 
 from .columns import SCHEMA, require_column
 from .frames import as_tweets
+from .rows import read_rows
 from .summary import Reading
 from .tweets import inspect_tweets, read_tweets, stream_tweets
 
@@ -10,6 +11,7 @@ __all__ = [
     "Reading",
     "as_tweets",
     "inspect_tweets",
+    "read_rows",
     "read_tweets",
     "require_column",
     "stream_tweets",

@@ -125,7 +125,7 @@ def check_roles(source: Source) -> None:
 
 def no_text_column(names: Iterable[str], source: Source) -> InputError:
     if named := source.options.named.get("text"):
-        return source.error(f"no column {quoted(named)} for text; {_listing(names)}")
+        return source.error(f"no column {quoted(named)}; {_listing(names)}")
     return source.error(
         f"no text column; {_listing(names)}. Name it with --column text=NAME "
         '(columns={"text": NAME} in Python), or add a header row'

@@ -39,8 +39,8 @@ def read_tables(source: Source) -> Iterator[pl.DataFrame]:
     if _LIST_OF_TEXTS.match(head):
         return read_json(chain([b'{"tweets":' + head], blocks, [b"}"]), source)
     suffix = uncompressed_name(source.path).suffix.lower()
-    # A recording that began in the middle of a record has only its name to show for it.
-    is_named_json = suffix in _JSON_SUFFIXES and (b'{"' in head or head.lstrip()[:1] in b"[{")
+    # Damage on the first line, as when a recording began in the middle of a record, hides the rest.
+    is_named_json = suffix in _JSON_SUFFIXES and re.search(rb'(?m)^[\[{]|\{"', head)
     if _JSON.match(head) or is_named_json:
         return read_json(chain([head], blocks), source)
     if suffix in (".parquet", ".xlsx") and b"\0" in head:

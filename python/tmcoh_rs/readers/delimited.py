@@ -186,7 +186,7 @@ class _Rows:
             self._return_all_but_first()
             return plain
         if is_cut:
-            self.source.cut_off()
+            self.source.cut_off(self.line + 1)
         elif cells is None:
             self._return_all_but_first()
             self.source.damage(self.line + 1, "a quotation mark is out of place or never closed")

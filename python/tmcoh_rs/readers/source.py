@@ -55,6 +55,7 @@ class Source:
     """A file, or a table in memory.
 
     Attributes:
+        is_strict: Whether no line may be skipped, not even a cut-off last one.
         export: The platform's or tool's format, if the file has one.
         has_roles: Whether the container's tables already have columns named by role.
         columns: For each role that the file fills, where it was taken from.
@@ -64,6 +65,7 @@ class Source:
     name: str
     options: Options
     in_folder: bool = False
+    is_strict: bool = False
     container: str = ""
     export: str | None = None
     has_roles: bool = False
@@ -93,11 +95,15 @@ class Source:
 
     def damage(self, line: int, fault: str, *, count: int = 1, remedy: str = "repair it") -> None:
         """Stop at a damaged line, or count it if the user chose to skip such lines."""
+        if self.is_strict:
+            raise self.error(f"{fault}; {remedy}", line)
         if not self.options.skip_bad_lines:
             raise self.error(f"{fault}; {remedy}, or pass --skip-bad-lines", line)
         self.skipped[DAMAGED] += count
 
-    def cut_off(self) -> None:
+    def cut_off(self, line: int | None = None) -> None:
+        if self.is_strict:
+            raise self.error("the last row is incomplete; repair it", line)
         self.skipped[CUT_OFF] = 1
 
 

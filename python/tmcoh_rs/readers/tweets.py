@@ -9,6 +9,7 @@ import polars as pl
 
 from .. import progress
 from ..errors import InputError, notice
+from ..forks import require_polars
 from .columns import check_roles
 from .containers import read_tables
 from .exports import link_replies
@@ -124,6 +125,7 @@ def _all_parts(
 
 
 def _sources(paths: Paths, options: Options) -> list[Source]:
+    require_polars("reading tweets")
     sources = find_sources(paths, options)
     if not sources:
         raise InputError(f"{paths}: no file matches")

@@ -1,0 +1,102 @@
+"""Test questions: a better and a worse topic that look like a real pair."""
+
+from collections.abc import Collection, Sequence
+from itertools import cycle, islice
+from math import ceil
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from ..errors import InputError
+from ..readers import read_rows
+from ..storage import PathLike
+from .pairs import LEAST_SHARED_WORDS, Topic
+
+WORDS = 10
+TWEETS = 3
+MAX_TESTS = 200
+# Without some chance, the topics least like any other would be in every test.
+_JITTER = 0.2
+
+Test = tuple[Topic, Topic]
+
+
+def generated_tests(
+    pool: Sequence[Topic],
+    cosines: NDArray[np.float64],
+    paired: Collection[int],
+    count: int,
+    random: np.random.Generator,
+) -> list[Test]:
+    """Coherent topics, each beside a spoiled copy. Topics in no real pair are used first."""
+    best_first = sorted(range(len(pool)), key=lambda t: -(pool[t].coherence or 0.0))
+    whole = [t for t in best_first if len(pool[t].words) == WORDS]
+    # A few tweets' rare words score well too, but other fits do not find that topic again.
+    recurrence = (cosines - np.eye(len(pool))).max(axis=1)
+    steady = sorted(whole[: ceil(len(whole) * 3 / 4)], key=lambda t: -recurrence[t])
+    good = sorted(steady[: ceil(len(steady) * 2 / 3)], key=lambda t: t in paired)
+    if count and (not good or len({w for topic in pool for w in topic.words}) < 2 * WORDS):
+        raise InputError(
+            "the topics have too few words to make test questions from; raise --top, "
+            "or give enough of your own with --own-tests"
+        )
+    # The repeats of a setting find much the same topics, and a judge should see many.
+    varied: list[int] = []
+    for t in good:
+        if all(len({*pool[t].words} & {*pool[other].words}) <= WORDS // 2 for other in varied):
+            varied.append(t)
+    bases = islice(cycle(dict.fromkeys(varied + good)), count)
+    return [(pool[base], _spoiled(base, pool, cosines, random)) for base in bases]
+
+
+def _spoiled(
+    base: int, pool: Sequence[Topic], cosines: NDArray[np.float64], random: np.random.Generator
+) -> Topic:
+    """A topic with all but three or four words replaced, each from another unrelated topic."""
+    words = list(pool[base].words)
+    used = set(words)
+    closeness = cosines[base].copy()
+    tweets = []
+    for place in random.permutation(WORDS)[LEAST_SHARED_WORDS + random.integers(2) :]:
+        order = np.argsort(closeness + _JITTER * random.random(len(pool)))
+        donor = next(t for t in order if not used.issuperset(pool[t].words))
+        fresh = [word for word in pool[donor].words if word not in used]
+        words[place] = fresh[random.integers(len(fresh))]
+        used.add(words[place])
+        closeness = np.maximum(closeness, cosines[donor])
+        tweets += pool[donor].tweets[:1]
+    mixed = list(dict.fromkeys(pool[base].tweets[:1] + tweets))[: len(pool[base].tweets)]
+    return Topic(words, [mixed[place] for place in random.permutation(len(mixed))])
+
+
+def read_own_tests(table: PathLike | pl.DataFrame, texts: pl.Series) -> list[Test]:
+    """The user's questions. A topic that comes without tweets gets some from `texts`."""
+    tests: list[Test] = []
+    lowered = texts.str.to_lowercase()
+    for place, row in read_rows(table, ["better", "worse"], ["better_tweets", "worse_tweets"]):
+        if len(tests) == MAX_TESTS:
+            raise InputError(f"{place}: a study takes at most {MAX_TESTS} test questions")
+        topics = []
+        for side in ("better", "worse"):
+            words = row[side].replace(",", " ").split()
+            if len(words) != WORDS:
+                raise InputError(
+                    f"{place}: '{side}' has {len(words)} words; give {WORDS} with spaces between, "
+                    "so that it looks like a real topic"
+                )
+            tweets = [text.strip() for text in row[f"{side}_tweets"].split(" | ") if text.strip()]
+            topics.append(Topic(words, tweets[:TWEETS] or _tweets_with(words, texts, lowered)))
+        if set(topics[0].words) == set(topics[1].words):
+            raise InputError(f"{place}: the two topics have the same words; make one worse")
+        tests.append((topics[0], topics[1]))
+    if not tests:
+        raise InputError("--own-tests holds no question; it needs the columns better and worse")
+    return tests
+
+
+def _tweets_with(words: list[str], texts: pl.Series, lowered: pl.Series) -> list[str]:
+    """The texts that hold the most of `words`."""
+    hits = lowered.str.extract_many([word.lower() for word in words]).list.n_unique()
+    best = texts.gather(hits.fill_null(0).arg_sort(descending=True).head(20 * TWEETS))
+    return best.drop_nulls().unique(maintain_order=True).head(TWEETS).to_list()
