@@ -29,7 +29,6 @@ const PREFETCHED_LINES: usize = 8;
 pub struct Rules<'a> {
     pub priors: &'a Priors,
     pub coolness: Coolness,
-    pub draws_switches: bool,
     pub level: Level,
     pub control: &'a Control,
 }
@@ -74,7 +73,7 @@ impl Access<'_> {
 pub struct Kernel {
     random: Random,
     author: Author,
-    pub bounded: Bounded,
+    bounded: Bounded,
     long: Long,
     held: Vec<u32>,
     changes: Vec<Change>,
@@ -190,23 +189,18 @@ impl Kernel {
             n_z = totals.by_topic[new];
             n_changes = self.move_tweet(words, tokens, old, new, &rules.priors.alpha);
         }
-        let mut new_m = m;
-        if rules.draws_switches {
-            let switches = Switches {
-                priors: rules.priors,
-                topic: tweet.topic,
-                n0: totals.background - (tweet.length - m),
-                n1: totals.tokens - totals.background - m,
-                n_z,
-                held: &self.held,
-                background: &words.background,
-            };
-            let flips;
-            (new_m, flips) = switches.draw(tokens, m, &mut self.changes[n_changes..], random);
-            n_changes += flips;
-        }
+        let switches = Switches {
+            priors: rules.priors,
+            topic: tweet.topic,
+            n0: totals.background - (tweet.length - m),
+            n1: totals.tokens - totals.background - m,
+            n_z,
+            held: &self.held,
+            background: &words.background,
+        };
+        let (new_m, flips) = switches.draw(tokens, m, &mut self.changes[n_changes..], random);
 
-        access.change_words(&self.changes[..n_changes]);
+        access.change_words(&self.changes[..n_changes + flips]);
         if new == old {
             access.change_total(new, new_m as i32 - m as i32);
         } else {
@@ -235,14 +229,8 @@ impl Kernel {
                 self.held[first] = words.count(token.word(), new);
             }
             self.held[first] += token.switch();
-            for (place, topic, in_topic) in [(n_changes, old, -1), (n_changes + 1, new, 1)] {
-                self.changes[place] = Change {
-                    word: token.word() as u32,
-                    topic: topic as u16,
-                    in_topic,
-                    in_background: 0,
-                };
-            }
+            let changes = Change::of_move(token.word(), old, new);
+            self.changes[n_changes..][..2].copy_from_slice(&changes);
             n_changes += 2 * token.switch() as usize;
         }
         n_changes

@@ -12,7 +12,8 @@ use crate::error::Result;
 
 /// With many shards, counts are stale by at most one round's changes.
 const ROUNDS: std::ops::RangeInclusive<usize> = 16..=64;
-const TOKENS_PER_ROUND: usize = 1 << 15;
+/// Within `ROUNDS`, a round has about this many tokens, to outweigh the cost of starting it.
+const TOKENS_PER_ROUND: usize = 1 << 14;
 /// What a tweet costs beyond its tokens, in tokens.
 const TWEET_COST: usize = 8;
 

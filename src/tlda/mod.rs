@@ -4,8 +4,11 @@
 //! two fast ways to draw from it, and `switches` draws what goes to the background. With one shard
 //! the chain is exact. With more, a sweep has several rounds, and in each every shard draws one
 //! batch of `layout` against counts that stay frozen until the round ends.
+//!
+//! With learned priors the first sweeps follow `schedule`, which leads to a better mode.
 
 mod author;
+mod background;
 mod bounded;
 mod conditional;
 mod counts;
@@ -13,6 +16,8 @@ mod kernel;
 mod layout;
 mod long;
 mod pages;
+mod regroup;
+mod schedule;
 mod steps;
 mod switches;
 #[cfg(test)]
@@ -40,10 +45,9 @@ use layout::Layout;
 use totals::Totals;
 use words::Words;
 
-const LEARNED_ALPHA_SUM: f64 = 1.0;
-const LEARNED_BETA: f64 = 0.1;
-const PAPER_ALPHA_SUM: f64 = 50.0;
-const PAPER_BETA: f64 = 0.01;
+/// The paper's priors, from which learned ones start too.
+const ALPHA_SUM: f64 = 50.0;
+const BETA: f64 = 0.01;
 const GAMMA: f64 = 20.0;
 
 /// Fits Twitter-LDA, carrying on from `start` if given.
@@ -86,6 +90,7 @@ fn first_state(documents: Documents, settings: &Settings) -> State {
     let mut random = Random::stream(settings.seed, 0, 0);
     let mut assignments = Vec::with_capacity(documents.words().len());
     let mut document_topics = Vec::with_capacity(documents.len());
+    // A background that is there before the topics have formed keeps some of their words.
     let share = if settings.learned { 0.0 } else { 0.5 };
     for document in documents.iter() {
         let topic = random.below(k) * usize::from(!document.is_empty());
@@ -97,16 +102,12 @@ fn first_state(documents: Documents, settings: &Settings) -> State {
                 .map(|_| choices[usize::from(random.unit() < share)]),
         );
     }
-    let (alpha_sum, beta) = match settings.learned {
-        true => (LEARNED_ALPHA_SUM, LEARNED_BETA),
-        false => (PAPER_ALPHA_SUM, PAPER_BETA),
-    };
-    let beta = settings.beta.unwrap_or(beta);
+    let beta = settings.beta.unwrap_or(BETA);
     State {
         sweeps: 0,
         assignments,
         document_topics,
-        alpha: vec![settings.alpha.unwrap_or(alpha_sum / k as f64); k],
+        alpha: vec![settings.alpha.unwrap_or(ALPHA_SUM / k as f64); k],
         beta,
         background_beta: beta,
         gamma: settings.gamma.unwrap_or(GAMMA),
@@ -127,6 +128,7 @@ struct Priors {
 struct TwitterLda<'a> {
     settings: &'a Settings,
     documents: Documents<'a>,
+    authors: &'a [u32],
     layout: Layout,
     counts: Counts,
     /// One for each shard, kept for the room that they have grown.
@@ -137,7 +139,7 @@ struct TwitterLda<'a> {
 impl<'a> TwitterLda<'a> {
     fn new(
         documents: Documents<'a>,
-        authors: &[u32],
+        authors: &'a [u32],
         settings: &'a Settings,
         state: &State,
         control: &Control,
@@ -151,6 +153,7 @@ impl<'a> TwitterLda<'a> {
         Ok(Self {
             settings,
             documents,
+            authors,
             layout,
             pending: (0..settings.shards)
                 .map(|_| Pending::new(&counts))
@@ -205,10 +208,19 @@ impl<'a> TwitterLda<'a> {
 
 impl Chain for TwitterLda<'_> {
     fn sweep(&mut self, number: u32, control: &Control) -> Result<()> {
+        let mut coolness = 1.0;
+        if self.settings.learned {
+            coolness = schedule::coolness(number);
+            if schedule::regroups_before(number) {
+                self.regroup(number, control)?;
+            }
+            if schedule::fills_background_before(number) {
+                self.fill_background(number, control)?;
+            }
+        }
         let rules = Rules {
             priors: &self.priors,
-            coolness: Coolness::near(1.0),
-            draws_switches: true,
+            coolness: Coolness::near(coolness),
             level: self.settings.level,
             control,
         };

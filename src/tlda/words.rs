@@ -67,6 +67,19 @@ pub struct Change {
     pub in_background: i8,
 }
 
+impl Change {
+    /// Takes a token from one topic to another.
+    #[inline(always)]
+    pub fn of_move(word: usize, old: usize, new: usize) -> [Self; 2] {
+        [(old, -1), (new, 1)].map(|(topic, in_topic)| Self {
+            word: word as u32,
+            topic: topic as u16,
+            in_topic,
+            in_background: 0,
+        })
+    }
+}
+
 pub struct Words {
     k: usize,
     /// Lines in a row of codes.

@@ -6,20 +6,9 @@ use super::*;
 use crate::error::Error;
 use crate::simd;
 
-/// Has empty tweets and long posts; at K=150 it has common and rare words.
-fn mixed() -> Corpus {
-    let mut lengths = vec![0, 1, 130];
-    lengths.extend(3..20);
-    Corpus::planted(1200, 10, 30, &lengths)
-}
-
-fn sharded(shards: usize, settings: Settings) -> Settings {
-    Settings { shards, ..settings }
-}
-
 #[test]
 fn one_seed_gives_one_model_on_any_threads_and_instructions() {
-    let corpus = mixed();
+    let corpus = Corpus::mixed();
     for settings in [
         paper(7, 12),
         sharded(5, paper(150, 12)),
@@ -48,9 +37,35 @@ fn one_seed_gives_one_model_on_any_threads_and_instructions() {
     }
 }
 
+/// If this has to change, so must `chain::SAMPLER_VERSION`.
+#[test]
+fn a_seed_gives_the_pinned_result() {
+    let tweets = "0 abca, 0 bcd, 0 aadx, 1 efg, 1 ffhx, 1 x, 2 ghee, 2 abx, 2 ijk, 3 kkjx, 3 ijx";
+    let corpus = Corpus::new(tweets.split(", ").map(|tweet| {
+        let words = tweet.bytes().skip(2).map(|letter| u32::from(letter - b'a'));
+        (tweet[..1].parse().unwrap(), words.collect())
+    }));
+    let spell = |settings: Settings| -> String {
+        let digit = |&topic: &i16| char::from_digit(topic as u32, 10).unwrap_or('-');
+        corpus
+            .fit(&settings)
+            .assignments
+            .iter()
+            .map(digit)
+            .collect()
+    };
+    assert_eq!(
+        [paper(3, 20), settings(3, 60), sharded(2, settings(3, 60))].map(spell),
+        ["", "", ""]
+    );
+    let larger = Corpus::mixed().fit(&sharded(3, settings(150, 60)));
+    let checksum = crc32fast::hash(bytemuck::cast_slice(&larger.assignments));
+    assert_eq!((checksum, larger.log_likelihood), (0, 0.0));
+}
+
 #[test]
 fn counts_equal_a_recount() {
-    let corpus = mixed();
+    let corpus = Corpus::mixed();
     for settings in [
         paper(150, 0),
         settings(150, 0),
@@ -120,7 +135,7 @@ fn assert_recounted(corpus: &Corpus, chain: &TwitterLda) {
 
 #[test]
 fn the_likelihood_is_that_of_the_assignments() {
-    let corpus = mixed();
+    let corpus = Corpus::mixed();
     for settings in [
         paper(3, 5),
         settings(150, 95),
@@ -134,14 +149,14 @@ fn the_likelihood_is_that_of_the_assignments() {
 
 #[test]
 fn a_continued_chain_equals_an_unbroken_one() {
-    let corpus = mixed();
+    let corpus = Corpus::mixed();
     for settings in [
         paper(9, 110),
         settings(150, 110),
         sharded(4, settings(20, 110)),
     ] {
         let mut state = None;
-        for stop in [0, 1, 7, 10, 20, 33, 40, 50, 59, 60, 61, 80, 110] {
+        for stop in [0, 1, 7, 10, 15, 16, 20, 33, 45, 46, 50, 110] {
             let settings = Settings {
                 iterations: Some(stop),
                 ..settings
@@ -154,7 +169,7 @@ fn a_continued_chain_equals_an_unbroken_one() {
 
 #[test]
 fn a_chain_with_two_topics_in_a_tweet_is_refused() {
-    let (corpus, settings) = (mixed(), paper(4, 2));
+    let (corpus, settings) = (Corpus::mixed(), paper(4, 2));
     let mut state = corpus.fit(&settings);
     state.assignments[..2].copy_from_slice(&[0, 1]);
     assert!(matches!(
@@ -171,7 +186,7 @@ fn priors_that_are_given_stay_fixed() {
         gamma: Some(5.0),
         ..settings(4, 100)
     };
-    let state = mixed().fit(&given);
+    let state = Corpus::mixed().fit(&given);
     assert_eq!(state.alpha, [0.3; 4]);
     assert_eq!(
         [state.beta, state.background_beta, state.gamma],

@@ -3,6 +3,7 @@
 mod draws;
 mod fits;
 mod posterior;
+mod quality;
 
 use std::collections::BTreeMap;
 
@@ -49,6 +50,13 @@ impl Corpus {
             };
             (author, (0..length).map(word).collect())
         }))
+    }
+
+    /// Has empty tweets and long posts; at K=150 it has common and rare words.
+    fn mixed() -> Self {
+        let mut lengths = vec![0, 1, 130];
+        lengths.extend(3..20);
+        Self::planted(1200, 10, 30, &lengths)
     }
 
     fn documents(&self) -> Documents<'_> {
@@ -130,4 +138,8 @@ fn paper(k: usize, iterations: u32) -> Settings {
         learned: false,
         ..settings(k, iterations)
     }
+}
+
+fn sharded(shards: usize, settings: Settings) -> Settings {
+    Settings { shards, ..settings }
 }

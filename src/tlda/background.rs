@@ -1,0 +1,91 @@
+//! Filling the background in one step, once the topics have formed.
+//!
+//! The data hardly tell whether the part of a word's rate that all topics share lies in each of
+//! them or in the background. Only the sparse prior does, and it moves about one token per topic
+//! and sweep, so a common word would take thousands of sweeps to get there.
+
+use rayon::prelude::*;
+
+use super::TwitterLda;
+use super::words::Change;
+use crate::control::Control;
+use crate::error::Result;
+use crate::random::Random;
+
+/// This stream comes after those of the shards and of the topics.
+const STREAM: u32 = 1 << 17;
+
+impl TwitterLda<'_> {
+    /// Sends each topic's tokens to the background up to their word's `shared_rate`.
+    pub(super) fn fill_background(&mut self, sweep: u32, control: &Control) -> Result<()> {
+        let (words, totals) = (&mut self.counts.words, &mut self.counts.totals);
+        let sizes: Vec<_> = totals.by_topic.iter().map(|&n_k| f64::from(n_k)).collect();
+        // A lone topic would be left no word, and a prior that is not sparse has no such pull.
+        if sizes.iter().filter(|&&n_k| n_k > 0.0).count() < 2 || self.priors.beta >= 1.0 {
+            return Ok(());
+        }
+        let rates = (0..words.common)
+            .into_par_iter()
+            .map(|word| {
+                control
+                    .check()
+                    .map(|()| shared_rate(words.row(word), &sizes))
+            })
+            .collect::<Result<Vec<_>>>()?;
+        let mut random = Random::stream(self.settings.seed, sweep, STREAM);
+        let mut changes = Vec::new();
+        for batch in &mut self.layout.batches {
+            let mut start = 0;
+            for tweet in &batch.tweets {
+                control.check()?;
+                let tokens = &mut batch.tokens[start..][..tweet.length as usize];
+                start += tokens.len();
+                for token in tokens
+                    .iter_mut()
+                    .filter(|t| t.switch() == 1 && t.word() < words.common)
+                {
+                    let shared = rates[token.word()] * sizes[tweet.topic()];
+                    let held = f64::from(words.count(token.word(), tweet.topic()));
+                    if random.unit() * held < shared {
+                        token.set_switch(0);
+                        changes.push(Change {
+                            word: token.word() as u32,
+                            topic: tweet.topic,
+                            in_topic: -1,
+                            in_background: 1,
+                        });
+                    }
+                }
+            }
+        }
+        let mut editor = words.edit();
+        for changes in changes.chunks(1 << 16) {
+            control.check()?;
+            for &change in changes {
+                editor.apply(change);
+                totals.add(change.topic.into(), -1);
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The rate at which the prior's pull is balanced: the topics below it fall short, in all, by as
+/// many tokens as there are topics that hold the word.
+fn shared_rate(counts: &[u32], sizes: &[f64]) -> f64 {
+    let holders = counts.iter().filter(|&&count| count > 0).count() as f64;
+    let mut rate = f64::MAX.sqrt();
+    loop {
+        let (mut tokens, mut size) = (holders, 0.0);
+        for (&n_kw, &n_k) in counts.iter().zip(sizes) {
+            if f64::from(n_kw) < rate * n_k {
+                tokens += f64::from(n_kw);
+                size += n_k;
+            }
+        }
+        if size == 0.0 || tokens / size >= rate {
+            return rate;
+        }
+        rate = tokens / size;
+    }
+}
