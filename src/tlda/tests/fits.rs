@@ -56,11 +56,18 @@ fn a_seed_gives_the_pinned_result() {
     };
     assert_eq!(
         [paper(3, 20), settings(3, 60), sharded(2, settings(3, 60))].map(spell),
-        ["", "", ""]
+        [
+            "22-22-2222--11111--11--22-00---0-00-",
+            "00000--00--111111--111-00--22222--2-",
+            "22222--22--000000---00022--11111--1-"
+        ]
     );
     let larger = Corpus::mixed().fit(&sharded(3, settings(150, 60)));
     let checksum = crc32fast::hash(bytemuck::cast_slice(&larger.assignments));
-    assert_eq!((checksum, larger.log_likelihood), (0, 0.0));
+    assert_eq!(
+        (checksum, larger.log_likelihood),
+        (3513588972, -4.079095937858144)
+    );
 }
 
 #[test]
