@@ -175,7 +175,7 @@ fn redraw<const FIRST: bool>(mut pool: impl Pool, bounds: &mut Bounds, random: &
 }
 
 #[cold]
-fn draw_plainly(masses: Vec<f64>, uniform: f64) -> u16 {
+pub fn draw_plainly(masses: Vec<f64>, uniform: f64) -> u16 {
     let mut rest = uniform * masses.iter().sum::<f64>();
     let past = masses[..masses.len() - 1].iter().take_while(|&mass| {
         rest -= mass;

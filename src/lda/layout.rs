@@ -146,6 +146,12 @@ impl DocumentShard {
         Ok(())
     }
 
+    #[cfg(test)]
+    pub fn place_of(&self, documents: Documents, token: usize) -> usize {
+        let mut places = places(documents, &self.members, &self.starts);
+        places.find(|place| place.0 == token).unwrap().1
+    }
+
     /// Shows each pool's counts above 0 to `visit`.
     #[inline(always)]
     pub fn for_each_pool(&self, mut visit: impl FnMut(&mut [Entry])) {

@@ -3,36 +3,64 @@
 //! A chain with just K topics often splits one subject in two and lumps two others together, and
 //! moving a token at a time never mends that. With spare topics every subject finds one.
 
+use super::Lda;
 use super::layout::{Entry, Layout};
-use crate::chain::{Settings, State};
+use crate::chain::{self, Settings, State};
 use crate::control::Control;
+use crate::documents::Documents;
 use crate::error::Result;
 
-/// The last sweep that has spare topics.
-pub const LAST_SWEEP: u32 = 30;
+/// Topics are merged after these sweeps: two thirds of the spare ones, and then the rest.
+const MERGES: [u32; 2] = [20, 30];
 /// The gain of a merge is worked out from this many of each word's and pool's largest counts.
 const LARGEST: usize = 16;
 
-/// The topics to have, and the sweep to have them until. A stage merges at most half of its topics.
-pub fn stages(settings: &Settings) -> Vec<(usize, u32)> {
+/// The state to carry on from: `saved`, or a merged one, or `None` for a plain start.
+pub fn start(
+    documents: Documents,
+    groups: &[u32],
+    settings: &Settings,
+    saved: Option<&State>,
+    control: &Control,
+) -> Result<Option<State>> {
+    let (k, last) = (settings.k, settings.iterations.unwrap_or(u32::MAX));
     // The gains take K squared numbers, and among thousands of topics a poor few matter little.
-    if !settings.learned || settings.alpha.is_some() || !(2..=2000).contains(&settings.k) {
-        return Vec::new();
+    let has_spares = settings.learned && settings.alpha.is_none() && (2..=2000).contains(&k);
+    if !has_spares || saved.is_some_and(|state| state.sweeps >= MERGES[1].min(last)) {
+        return Ok(saved.cloned());
     }
-    let (k, spare) = (settings.k, settings.k.min(100));
-    vec![(k + spare, 20), (k + spare.div_ceil(3), LAST_SWEEP)]
+    let merged_by = |last: u32| -> Result<Option<State>> {
+        let spare = k.min(100);
+        let topics = [k + spare, k + spare.div_ceil(3), k];
+        let mut merged = None;
+        for (topics, until) in topics.windows(2).zip(MERGES) {
+            let start = merged.as_ref();
+            let mut lda = Lda::new(documents, groups, topics[0], settings, start, control)?;
+            let mut state = chain::run(&mut lda, start, Some(until.min(last)), control)?;
+            Gains::new(&lda.layout, &lda.totals, control)?.merge(&mut state, topics[1]);
+            merged = Some(state);
+        }
+        Ok(merged)
+    };
+    // A chain of ours that stopped this early was merged too soon, so it begins again. A state
+    // from elsewhere is one that the seed does not give.
+    if let Some(saved) = saved
+        && merged_by(saved.sweeps)?.is_some_and(|ours| ours.assignments != saved.assignments)
+    {
+        return Ok(Some(saved.clone()));
+    }
+    merged_by(last)
 }
 
 /// For each two topics, how much likelier the words and pools become if the two are made one.
-pub struct Gains {
+struct Gains {
     k: usize,
-    /// The gain of `a` and `b` is the sum of cells (a, b) and (b, a).
     cells: Vec<f64>,
     small_x_ln_x: Vec<f64>,
 }
 
 impl Gains {
-    pub fn new(layout: &Layout, totals: &[u32], control: &Control) -> Result<Self> {
+    fn new(layout: &Layout, totals: &[u32], control: &Control) -> Result<Self> {
         let k = totals.len();
         let mut gains = Self {
             k,
@@ -57,48 +85,48 @@ impl Gains {
         Ok(gains)
     }
 
+    fn cell(&mut self, a: usize, b: usize) -> &mut f64 {
+        &mut self.cells[a.max(b) * self.k + a.min(b)]
+    }
+
     fn add(&mut self, entries: &[Entry], sign: f64) {
-        let small = &self.small_x_ln_x;
-        let f = |x: u32| small.get(x as usize).copied().unwrap_or_else(|| x_ln_x(x));
         for (index, a) in entries.iter().enumerate() {
             for b in &entries[..index] {
-                self.cells[usize::from(a.topic()) * self.k + usize::from(b.topic())] +=
-                    sign * (f(a.count() + b.count()) - f(a.count()) - f(b.count()));
+                let small = &self.small_x_ln_x;
+                let f = |x: u32| small.get(x as usize).copied().unwrap_or_else(|| x_ln_x(x));
+                let gain = f(a.count() + b.count()) - f(a.count()) - f(b.count());
+                *self.cell(a.topic().into(), b.topic().into()) += sign * gain;
             }
         }
     }
 
-    /// Merges the best pairs that share no topic, until `state` has `k` topics.
-    pub fn merge(&self, state: &mut State, k: usize) {
-        let gain = |a, b| self.cells[a * self.k + b] + self.cells[b * self.k + a];
-        let pairs = (0..self.k).flat_map(|b| (0..b).map(move |a| (a, b)));
-        let mut pairs: Vec<_> = pairs
-            .map(|(a, b)| (gain(a, b), a as u16, b as u16))
-            .collect();
-        pairs.sort_by(|x, y| y.0.total_cmp(&x.0));
-        let mut partner = vec![None; self.k];
-        let mut left = self.k;
-        for (a, b) in pairs
-            .iter()
-            .map(|&(_, a, b)| (usize::from(a), usize::from(b)))
-        {
-            if left > k && partner[a].is_none() && partner[b].is_none() {
-                (partner[a], partner[b]) = (Some(b), Some(a));
-                left -= 1;
+    /// Merges the best pair, again and again, until `state` has `k` topics.
+    fn merge(mut self, state: &mut State, k: usize) {
+        let mut left: Vec<usize> = (0..self.k).collect();
+        let mut merged_into = left.clone();
+        while left.len() > k {
+            let pairs = (0..left.len()).flat_map(|b| (0..b).map(move |a| (a, b)));
+            let gains = pairs.map(|(a, b)| (self.cells[left[b] * self.k + left[a]], a, b));
+            let (_, a, b) = gains
+                .max_by(|x, y| x.0.total_cmp(&y.0))
+                .expect("two topics are left");
+            let (kept, gone) = (left[a], left.remove(b));
+            // A merged topic's gain with a third is taken to be the sum of its parts' gains.
+            for &third in &left {
+                let gain = *self.cell(gone, third);
+                *self.cell(kept, third) += gain;
+            }
+            state.alpha[kept] += state.alpha[gone];
+            for topic in merged_into.iter_mut().filter(|topic| **topic == gone) {
+                *topic = kept;
             }
         }
-        let (mut numbers, mut alpha) = (Vec::new(), Vec::new());
-        for (topic, &prior) in state.alpha.iter().enumerate() {
-            let earlier = partner[topic].and_then(|other| numbers.get(other).copied());
-            let number = earlier.unwrap_or(alpha.len());
-            alpha.resize(alpha.len().max(number + 1), 0.0);
-            alpha[number] += prior;
-            numbers.push(number);
-        }
-        state.alpha = alpha;
+        let number = |topic: &usize| left.partition_point(|other| other < topic) as i16;
+        let numbers: Vec<i16> = merged_into.iter().map(number).collect();
         for topic in &mut state.assignments {
-            *topic = numbers[*topic as usize] as i16;
+            *topic = numbers[*topic as usize];
         }
+        state.alpha = left.iter().map(|&topic| state.alpha[topic]).collect();
     }
 }
 

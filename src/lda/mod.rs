@@ -26,7 +26,6 @@ use crate::random::Random;
 use crate::workers::with_threads;
 use kernel::Sampler;
 use layout::Layout;
-use merging::Gains;
 
 /// Pads documents, and marks a token that has not been drawn yet.
 const NO_TOPIC: u16 = u16::MAX;
@@ -53,19 +52,8 @@ pub fn fit(
         "the saved chain is not one of LDA"
     );
     with_threads(settings.threads, || {
-        let stages = merging::stages(settings);
-        // A chain that stopped among the stages was merged early, so it begins again.
-        let start = start.filter(|state| stages.is_empty() || state.sweeps >= merging::LAST_SWEEP);
-        let mut merged = None;
-        for (stage, &(k, until)) in stages.iter().enumerate().filter(|_| start.is_none()) {
-            let until = until.min(settings.iterations.unwrap_or(until));
-            let mut lda = Lda::new(documents, groups, k, settings, merged.as_ref(), control)?;
-            let mut state = chain::run(&mut lda, merged.take().as_ref(), Some(until), control)?;
-            let next_k = stages.get(stage + 1).map_or(settings.k, |next| next.0);
-            Gains::new(&lda.layout, &lda.totals, control)?.merge(&mut state, next_k);
-            merged = Some(state);
-        }
-        let start = start.or(merged.as_ref());
+        let start = merging::start(documents, groups, settings, start, control)?;
+        let start = start.as_ref();
         let mut lda = Lda::new(documents, groups, settings.k, settings, start, control)?;
         chain::run(&mut lda, start, settings.iterations, control)
     })
