@@ -39,6 +39,16 @@ def test_a_worker_with_another_sampler_is_refused(client, monkeypatch):
         small_sweep(client=client, models=["lda"], k=2)
 
 
+def test_cancelled_fits_end_the_sweep_with_a_message(client, monkeypatch):
+    def cancel_all(futures, **options):
+        client.cancel(futures)
+        return futures
+
+    monkeypatch.setattr(distributed, "as_completed", cancel_all)
+    with pytest.raises(tm.InputError, match="the same command carries on"):
+        small_sweep(client=client, models=["lda"], k=2, iterations=9_000_000)
+
+
 def test_a_worker_killed_midway_changes_nothing(client, unbroken, monkeypatch):
     victim = min(client.run(os.getpid).values())
     stored, store = [], RunFolder.store

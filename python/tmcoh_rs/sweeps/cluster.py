@@ -2,6 +2,7 @@
 
 import uuid
 from collections.abc import Iterator
+from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
 from typing import Any
 
@@ -68,6 +69,11 @@ def run_on_cluster(job: Job, fits: list[FitKey], client: Any) -> Outcomes:
             fit = waiting.pop(future)
             try:
                 outcome = future.result()
+            except CancelledError as error:
+                raise InputError(
+                    "the dask scheduler went away or cancelled the sweep; the finished fits are "
+                    "stored, and the same command carries on"
+                ) from error
             except Exception as error:
                 outcome = error
             future.release()

@@ -229,9 +229,10 @@ def _make(
                 folder.store(fit, outcome)
             else:
                 failures[fit] = outcome
-                notice(f"{fit.name} failed: {str(outcome) or type(outcome).__name__}")
+                cause = str(outcome) or type(outcome).__name__
+                notice(f"{fit.name} failed: {cause}")
     if failures and not folder.stored():
-        raise next(iter(failures.values()))
+        raise InputError(f"every fit failed, the last with: {cause}") from failures[fit]
     return failures
 
 
