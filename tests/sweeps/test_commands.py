@@ -34,7 +34,8 @@ def start(arguments):
 
 def test_the_demo_finds_its_topics(tmp_path):
     output = tmcoh("demo", "--out", tmp_path).stdout
-    assert all(f"{name}, K = 12" in output for name in ("LDA", "Pooled LDA", "Twitter-LDA"))
+    assert all(f"{name}, K = " in output for name in ("LDA", "Pooled LDA", "Twitter-LDA"))
+    assert any(" ".join(words[:2]) in output for words in tm.planted_words(12))
     assert "@10" in output
     assert tm.open_run(tmp_path / "run").recommend().headline in output
     assert "\nUse " in output

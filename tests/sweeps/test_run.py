@@ -175,6 +175,7 @@ def test_texts_without_authors_leave_out_pooled_lda(caplog):
     run = small_sweep(corpus=tm.planted_tweets(300)["text"].to_list(), k=4, repeats=1)
     assert run.scores["model"].to_list() == ["lda", "tlda"]
     assert "Leaving out pooled LDA" in caplog.text
+    assert "all as one author's" in caplog.text
 
 
 def test_each_run_keeps_its_own_copy_of_an_unsaved_background(tmp_path):

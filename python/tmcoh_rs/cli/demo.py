@@ -2,10 +2,10 @@
 
 import tempfile
 from pathlib import Path
+from typing import Any
 
 import click
 
-from .printing import print_frame
 from .report import print_run
 
 _PLANTED = 12
@@ -29,7 +29,6 @@ def command(out: str | None, overwrite: bool) -> None:
     from ..storage import check_new_file, check_new_folder
     from ..sweeps import sweep
     from ..sweeps.folder import KIND as RUN
-    from ..sweeps.recommendation import MODEL_NAMES
     from ..synthetic import planted_tweets
     from ..tables import write_table
 
@@ -38,17 +37,12 @@ def command(out: str | None, overwrite: bool) -> None:
     check_new_folder(folder / "bg", TABLE, overwrite=overwrite)
     check_new_folder(folder / "run", RUN, overwrite=overwrite)
 
-    tweets = planted_tweets(5000, _PLANTED, seed=1)
+    tweets = planted_tweets(3000, _PLANTED, seed=1)
     notice(f"Invented {tweets.height:,} tweets on {_PLANTED} subjects, in {folder / 'tweets.csv'}.")
     write_table(tweets, folder / "tweets.csv", overwrite=overwrite)
     others = planted_tweets(20_000, _PLANTED, seed=2)
     table = PmiTable.build(others, out=folder / "bg", overwrite=overwrite)
     corpus = Corpus.from_tweets(tweets)
-    run = sweep(corpus, table, k=_KS, repeats=2, n=_WANTED, out=folder / "run", overwrite=overwrite)
-
-    for model, name in MODEL_NAMES.items():
-        topics = run.topics(model, _PLANTED).head(5)
-        shown = topics.select("rank", "topic", "coherence", "share", "words")
-        print_frame(shown, title=f"{name}, K = {_PLANTED}: the five most coherent topics")
-        click.echo()
+    grid: dict[str, Any] = {"k": _KS, "repeats": 2, "pooling": "author:7d"}
+    run = sweep(corpus, table, n=_WANTED, out=folder / "run", overwrite=overwrite, **grid)
     print_run(run, _WANTED)

@@ -7,7 +7,7 @@ import click
 
 from ..errors import InputError, notice
 from . import options
-from .model_argument import _MODEL_OF_RUN, model_argument
+from .model_argument import MODEL_OF_RUN, model_argument
 
 
 def _ks(_: click.Context, __: click.Parameter, text: str | None) -> list[int] | None:
@@ -106,7 +106,7 @@ def command(
 
     check_map_target(out, overwrite=overwrite)
     table = PmiTable.open(background) if background else None
-    fit = None if Path(model_path).exists() else _MODEL_OF_RUN.fullmatch(model_path)
+    fit = None if Path(model_path).exists() else MODEL_OF_RUN.fullmatch(model_path)
     if fit:
         settings |= {"model": fit[2], "k": int(fit[3]), "repeat": int(fit[4] or 0)}
     if fit or stored_kind(model_path) == "run":

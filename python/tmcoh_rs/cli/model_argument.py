@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 model_argument = click.argument("model_path", metavar="MODEL")
 
-_MODEL_OF_RUN = re.compile(r"(.+):([A-Za-z]+):([0-9]{1,9})(?::([0-9]{1,9}))?")
+MODEL_OF_RUN = re.compile(r"(.+):([A-Za-z]+):([0-9]{1,9})(?::([0-9]{1,9}))?")
 
 
 def open_model(model_path: str) -> "tuple[TopicModel, PmiTable | None]":
@@ -22,7 +22,7 @@ def open_model(model_path: str) -> "tuple[TopicModel, PmiTable | None]":
     from ..models import load_model
     from ..storage import stored_kind
 
-    match = _MODEL_OF_RUN.fullmatch(model_path)
+    match = MODEL_OF_RUN.fullmatch(model_path)
     if match and not Path(model_path).exists():
         from ..sweeps import open_run
 

@@ -67,14 +67,27 @@ def command(
     print_run(run, n, report(run, out, n=n, overwrite=overwrite))
 
 
+def _print_top_topics(run: "Run", model: str, k: int, repeat: int) -> None:
+    """Print the five best topics of one fit."""
+    from ..sweeps.recommendation import MODEL_NAMES
+
+    topics = run.topics(model, k, repeat).select("rank", "topic", "coherence", "share", "words")
+    print_frame(topics.head(5), title=f"{MODEL_NAMES[model]}, K = {k}: the most coherent topics")
+    click.echo()
+
+
 def print_run(run: "Run", n: int, page: Path | None = None) -> None:
-    """Print the coherence@n table, the recommendation and where the report is."""
+    """Print each model's best topics, the coherence@n table and the recommendation."""
     import polars as pl
 
     from ..reports.page import topics_command
     from ..scoring import LEVELS
     from ..sweeps.folder import REPORT
+    from ..sweeps.recommendation import best_fit
 
+    answer, leaders = run.recommend(n), run.leaders(n)
+    for row in leaders.unique("model", keep="last", maintain_order=True).iter_rows(named=True):
+        _print_top_topics(run, *best_fit(row))
     table = run.summary().select(
         "model",
         pl.col("k").alias("K"),
@@ -86,7 +99,6 @@ def print_run(run: "Run", n: int, page: Path | None = None) -> None:
     if run.fits:
         filled = table.select(column for column in table if column.is_not_null().any())
         print_frame(filled, title=f"{run.metric_name} against {run.scorer.reference}")
-    answer = run.recommend(n)
     lines = ["", f"{answer.headline}.", answer.reason]
     if answer.best:
         lines.append(f"    {topics_command(run, answer.best)}")

@@ -92,6 +92,8 @@ def _fitting(run: Run) -> str:
         f"(sampler version {run.folder.manifest['sampler_version']}) and {sweeps}. Each fit's seed "
         f"was derived from the seed {settings['seed']}, its model, K and repeat."
     )
+    if run.ks("tlda") and not run.folder.job.has_authors:
+        text += " For want of authors, Twitter-LDA treated all tweets as one author's."
     if run.ks("plda"):
         pools = run.folder.job.pools(quiet=True).summary()
         text += (

@@ -31,7 +31,7 @@ def report_page(run: Run, n: int, files: dict[str, dict[str, bytes]]) -> str:
     answer, summary = run.recommend(n), run.summary(n)
     counts = sorted({*LEVELS, n})
     fits = [best_fit(row) for row in summary.iter_rows(named=True)]
-    leaders = _leaders(summary, answer)
+    leaders = run.leaders(n).to_dicts()
     first = answer.best or (best_fit(leaders[0]) if leaders else None)
     has_accounts = run.corpus.documents["author"].drop_nulls().n_unique() > 1
     repeats = max(summary["repeats"], default=0)
@@ -86,13 +86,18 @@ def _notes(run: Run, answer: Recommendation) -> list[str]:
             "change. Run the same sweep command to carry on."
         )
     if answer.best:
-        share = run.distinct_scores(answer.n).filter(**answer.best._asdict())["share"].item()
-        if share < _SMALL_SHARE:
+        chosen = run.summary(answer.n).filter(model=answer.best.model, k=answer.best.k)
+        if chosen["share"].item() < _SMALL_SHARE:
             notes.append(
-                f"In that model the top {answer.n} topics hold only {percent(share)} of the "
-                "tweets. To describe more of them, ask for more topics (tmcoh report -n) or "
-                "choose a smaller K from Figure D."
+                f"At that K the top {answer.n} topics hold under a tenth of the tweets. To "
+                "describe more of them, ask for more topics (tmcoh report -n) or take a smaller "
+                "K from Figure D."
             )
+    if run.ks("plda") and (pools := run.folder.job.pools(quiet=True)).summary()["median"] == 1:
+        notes.append(
+            f"Most pools by {pools.scheme} hold one tweet, so pooled LDA is nearly plain LDA here. "
+            "A wider --pooling, such as author or hashtag, would test it better."
+        )
     if run.scorer.background is None:
         notes.append(
             "There is no background: topics were scored against the modelled tweets themselves, "
@@ -106,14 +111,6 @@ def _notes(run: Run, answer: Recommendation) -> list[str]:
             "More sweeps (--iterations) may change their scores a little."
         )
     return notes
-
-
-def _leaders(summary: pl.DataFrame, answer: Recommendation) -> list[dict[str, Any]]:
-    ordered = summary.sort(
-        "score", "average", descending=True, nulls_last=True, maintain_order=True
-    )
-    is_chosen = pl.col("model").eq_missing(answer.model) & pl.col("k").eq_missing(answer.k)
-    return ordered.filter(pl.col("model").is_first_distinct() | is_chosen).to_dicts()
 
 
 def _setting(

@@ -75,6 +75,10 @@ class Job:
         parts = [self.corpus.fingerprint, vars(self.settings), chain.SAMPLER_VERSION]
         return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:32]
 
+    @property
+    def has_authors(self) -> bool:
+        return bool(self.corpus.documents["author"].is_not_null().any())
+
     def shuffled(self) -> Corpus:
         with _SHUFFLING:
             if self._shuffled is None:

@@ -115,16 +115,24 @@ def recommend(fits: pl.DataFrame, n: int) -> Recommendation:
     for row in near_best.sort("k", "score", descending=[False, True]).iter_rows(named=True):
         if _is_level(fits.filter(pl.col("k") >= row["k"], model=row["model"]), margin):
             return _recommended(row, leader, n)
-    largest = _top(settings.filter(model=leader["model"]), "k")["k"]
-    return Recommendation(
-        "rising",
+    own = pl.col("model") == leader["model"]
+    first = eligible.filter(own).sort("k").row(0, named=True)
+    return _rising(leader, first, _top(settings.filter(own), "k")["k"], n)
+
+
+def _rising(leader: dict[str, Any], first: dict[str, Any], largest: int, n: int) -> Recommendation:
+    reason = (
         f"The best so far is {_name(leader)}, where the top {n} distinct topics score "
         f"{leader['score']:.2f} against {leader['baseline']:.2f} for shuffled tokens and hold "
-        f"{percent(leader['share'])} of the tweets. Extend the sweep beyond K = {largest}, to "
-        f"{2 * largest} or so, to see where the curve levels off.",
-        n,
-        best_fit(leader),
+        f"{percent(leader['share'])} of the tweets. "
     )
+    if first != leader:
+        reason += (
+            f"Its top {n} first beat that baseline at K = {first['k']}, where they score "
+            f"{first['score']:.2f} and hold {percent(first['share'])}. "
+        )
+    reason += f"Extend the sweep beyond K = {largest}, or add repeats, to see where it levels off."
+    return Recommendation("rising", reason, n, best_fit(leader))
 
 
 def _is_level(fits: pl.DataFrame, margin: float) -> bool:

@@ -156,6 +156,16 @@ class Run:
         """The model and smallest K that give `n` coherent topics, or why there are none."""
         return recommend(self.distinct_scores(n), n)
 
+    def leaders(self, n: int = DEFAULT_N) -> pl.DataFrame:
+        """The rows of `summary(n)` for each model's best K and the recommendation, best first."""
+        answer = self.recommend(n)
+        is_chosen = pl.col("model").eq_missing(answer.model) & pl.col("k").eq_missing(answer.k)
+        return (
+            self.summary(n)
+            .sort("score", "average", descending=True, nulls_last=True, maintain_order=True)
+            .filter(pl.col("model").is_first_distinct() | is_chosen)
+        )
+
     def charts(self, n: int = DEFAULT_N) -> dict[str, Any]:
         """The report's figures by name, as Altair charts."""
         from ..reports import make_figures

@@ -137,6 +137,8 @@ def _plan(
                 raise
             notice(f"Leaving out pooled LDA: {error}")
             planned = [fit for fit in planned if fit.model != "plda"]
+    if any(fit.model == "tlda" for fit in planned) and not job.has_authors:
+        notice("The tweets have no authors, so Twitter-LDA treats them all as one author's.")
     return job, planned
 
 
