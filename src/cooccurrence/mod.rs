@@ -154,14 +154,17 @@ fn count_rows(
     let cost = |row: usize| tweets.neighbours()[row] + u64::from(frequencies[row]);
     let total: u64 = (0..frequencies.len()).map(cost).sum();
     // A task must outweigh the clearing of its array of counts.
-    let task_cost = (4 * frequencies.len() as u64).max(1 << 19);
+    let task_cost = (2 * frequencies.len() as u64).max(1 << 19);
+    // Two waves of rows are held at a time, one being counted and one being written.
+    let threads = rayon::current_num_threads();
+    let wave_len = (shard_bytes / (64 * task_cost as usize)).clamp(threads, 8 * threads);
     let mut done = 0;
     for rows in shard::plan(tweets, frequencies, shard_bytes) {
         let shard = Shard::load(tweets, rows.clone(), control)?;
         let count =
             |task: &Range<usize>| rows::count(&shard, task.clone(), tweets, frequencies, control);
         let mut counted = Vec::new();
-        for wave in split(rows, task_cost, cost).chunks(8 * rayon::current_num_threads()) {
+        for wave in split(rows, task_cost, cost).chunks(wave_len) {
             let (written, next) = rayon::join(
                 || writer.add_rows(&counted),
                 || {

@@ -10,6 +10,7 @@ import tmcoh_rs as tm
 from map_data import planted_corpus, true_model, with_columns
 from tmcoh_rs.maps import EdgeRule, colouring
 from tmcoh_rs.maps.correlation import correlate
+from tmcoh_rs.maps.network import node_sizes
 from tmcoh_rs.maps.projection import principal_components
 
 NAN = np.nan
@@ -127,7 +128,9 @@ def test_the_page_is_the_same_each_time(model, planted_map):
 
 def test_size_follows_the_log_of_tokens(planted_map):
     nodes = planted_map.nodes
-    assert np.corrcoef(nodes["size"], np.log(nodes["tokens"]))[0, 1] == pytest.approx(1, abs=1e-4)
+    np.testing.assert_array_equal(nodes["size"], node_sizes(nodes["tokens"].to_numpy()))
+    assert node_sizes(np.array([10, 1000, 100, 10_000])).tolist() == [0.4, 0.8, 0.6, 1]
+    assert node_sizes(np.array([99, 100])).min() > 0.99
 
 
 def test_colour_is_the_most_over_represented_group_with_enough_tweets():

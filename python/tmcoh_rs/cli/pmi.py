@@ -24,7 +24,7 @@ from .words import make_tokenizer, tokenizer_options
     memory_mb=click.option(
         "--memory-mb",
         type=int,
-        help="About how much memory to count in; the rest waits on disk.  [default: 1024]",
+        help="About how much memory to count in; the rest waits on disk.  [default: 768]",
     ),
     threads=options.threads,
     overwrite=options.overwrite,

@@ -20,7 +20,7 @@ from .metrics import PairCounts, pmi
 KIND = "PMI table"
 FORMAT_VERSION = 1
 COUNTS = "counts.bin"
-MEMORY_MB = 1024
+MEMORY_MB = 768
 
 
 class PmiTable:
