@@ -15,7 +15,9 @@ const MERGES: [u32; 2] = [20, 30];
 /// The gain of a merge is worked out from this many of each word's and pool's largest counts.
 const LARGEST: usize = 16;
 
-/// The state to carry on from: `saved`, or a merged one, or `None` for a plain start.
+/// The state after the merges, or `None` if the fit does without them or `saved` is past them.
+///
+/// A chain that stopped before the last merge was merged too soon, so it begins again.
 pub fn start(
     documents: Documents,
     groups: &[u32],
@@ -27,29 +29,18 @@ pub fn start(
     // The gains take K squared numbers, and among thousands of topics a poor few matter little.
     let has_spares = settings.learned && settings.alpha.is_none() && (2..=2000).contains(&k);
     if !has_spares || saved.is_some_and(|state| state.sweeps >= MERGES[1].min(last)) {
-        return Ok(saved.cloned());
+        return Ok(None);
     }
-    let merged_by = |last: u32| -> Result<Option<State>> {
-        let spare = k.min(100);
-        let topics = [k + spare, k + spare.div_ceil(3), k];
-        let mut merged = None;
-        for (topics, until) in topics.windows(2).zip(MERGES) {
-            let start = merged.as_ref();
-            let mut lda = Lda::new(documents, groups, topics[0], settings, start, control)?;
-            let mut state = chain::run(&mut lda, start, Some(until.min(last)), control)?;
-            Gains::new(&lda.layout, &lda.totals, control)?.merge(&mut state, topics[1]);
-            merged = Some(state);
-        }
-        Ok(merged)
-    };
-    // A chain of ours that stopped this early was merged too soon, so it begins again. A state
-    // from elsewhere is one that the seed does not give.
-    if let Some(saved) = saved
-        && merged_by(saved.sweeps)?.is_some_and(|ours| ours.assignments != saved.assignments)
-    {
-        return Ok(Some(saved.clone()));
+    let spare = k.min(100);
+    let mut merged = None;
+    for (topics, until) in [k + spare, k + spare.div_ceil(3), k].windows(2).zip(MERGES) {
+        let start = merged.as_ref();
+        let mut lda = Lda::new(documents, groups, topics[0], settings, start, control)?;
+        let mut state = chain::run(&mut lda, start, Some(until.min(last)), control)?;
+        Gains::new(&lda.layout, &lda.totals, control)?.merge(&mut state, topics[1]);
+        merged = Some(state);
     }
-    merged_by(last)
+    Ok(merged)
 }
 
 /// For each two topics, how much likelier the words and pools become if the two are made one.

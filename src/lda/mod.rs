@@ -52,8 +52,8 @@ pub fn fit(
         "the saved chain is not one of LDA"
     );
     with_threads(settings.threads, || {
-        let start = merging::start(documents, groups, settings, start, control)?;
-        let start = start.as_ref();
+        let merged = merging::start(documents, groups, settings, start, control)?;
+        let start = merged.as_ref().or(start);
         let mut lda = Lda::new(documents, groups, settings.k, settings, start, control)?;
         chain::run(&mut lda, start, settings.iterations, control)
     })

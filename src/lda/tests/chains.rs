@@ -42,7 +42,11 @@ fn a_seed_gives_the_pinned_model() {
             1,
             "1331220333032032120321203212032120321203212032120321203212032120321",
         ),
-        (true, 2, "3333212332032223222222222222222222222222222222322222222222222222222"),
+        (
+            true,
+            2,
+            "3333212332032223222222222222222222222222222222322222222222222222222",
+        ),
     ];
     for (learned, shards, expected) in pinned {
         let mut settings = settings(4, learned, 50);
@@ -93,23 +97,6 @@ fn a_continued_chain_equals_an_unbroken_one() {
             let stopped = corpus.fit(&until(stop), None);
             assert_eq!(corpus.fit(&until(55), Some(&stopped)), unbroken, "{stop}");
         }
-    }
-}
-
-#[test]
-fn a_state_from_elsewhere_is_carried_on() {
-    let corpus = mixed();
-    let mut foreign = corpus.fit(&settings(6, true, 0), None);
-    foreign.assignments = corpus.words.iter().map(|&word| word as i16 / 10).collect();
-    for sweeps in [0, 3, 40] {
-        let topics = corpus
-            .fit(&settings(6, true, sweeps), Some(&foreign))
-            .assignments;
-        let kept = topics
-            .iter()
-            .zip(&foreign.assignments)
-            .filter(|(a, b)| a == b);
-        assert!(kept.count() * 10 > topics.len() * 8);
     }
 }
 
