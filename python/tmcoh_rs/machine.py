@@ -24,8 +24,13 @@ def available_memory() -> int:
     """The bytes that a job can take without swapping."""
     import psutil
 
-    own = psutil.Process().memory_info().rss
-    return int(min([psutil.virtual_memory().available, *(n - own for n in _memory_limits())]))
+    process = psutil.Process()
+    used = process.memory_info()
+    room = [psutil.virtual_memory().available, *(limit - used.rss for limit in _memory_limits())]
+    if hasattr(process, "rlimit"):
+        limit, _ = process.rlimit(psutil.RLIMIT_AS)
+        room += [] if limit == psutil.RLIM_INFINITY else [limit - used.vms]
+    return int(min(room))
 
 
 def _memory_limits(root: Path = Path("/")) -> list[int]:

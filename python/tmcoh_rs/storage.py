@@ -9,8 +9,9 @@ import os
 import shutil
 import uuid
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from io import BytesIO
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -80,6 +81,13 @@ def new_file(path: PathLike, *, overwrite: bool) -> Iterator[Path]:
         draft.replace(target)
 
 
+def written(write: Callable[[BytesIO], object]) -> memoryview:
+    """The bytes from one of polars' writers, which would report a full disk as its own failure."""
+    buffer = BytesIO()
+    write(buffer)
+    return buffer.getbuffer()
+
+
 class FolderWriter:
     """The parts of a result being written. Whatever is put in `path` becomes a part."""
 
@@ -91,8 +99,7 @@ class FolderWriter:
         np.save(self.path / f"{name}.npy", values, allow_pickle=False)
 
     def table(self, name: str, frame: pl.DataFrame) -> None:
-        with (self.path / f"{name}.parquet").open("wb") as file:
-            frame.write_parquet(file)
+        (self.path / f"{name}.parquet").write_bytes(written(frame.write_parquet))
 
 
 @contextmanager
@@ -216,6 +223,10 @@ def _scratch_beside(target: Path) -> Iterator[Path]:
     scratch.mkdir(parents=True)
     try:
         yield scratch
+    except OSError as error:
+        if error.errno and not error.filename:
+            error.filename = str(target)
+        raise
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
 
