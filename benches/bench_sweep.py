@@ -9,7 +9,7 @@ import pytest
 
 import tmcoh_rs as tm
 
-GRID = {"k": [20, 50, 100], "repeats": 2, "iterations": 100}
+GRID = {"k": [20, 100], "repeats": 2, "iterations": 100}
 
 
 @pytest.mark.parametrize("written", ["scores", "report"])

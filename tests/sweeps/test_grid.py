@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -65,3 +67,19 @@ def test_shares_hold_every_fit_once_and_are_even(ks, count):
     loads = [sum(costs.seconds(job, fit) for fit in share) for share in shares]
     assert max(loads) - min(loads) <= max(costs.seconds(job, fit) for fit in fits)
     assert all(FitKey.named(fit.name) == fit for fit in fits + grid.baseline_fits(fits))
+
+
+@pytest.mark.parametrize(
+    ("tokens", "asked", "sweeps"),
+    [
+        (80_000, "auto", "auto"),
+        (80_000, 500, 500),
+        (10**6, "auto", 300),
+        (10**7, 200, 50),
+        (10**7, 9, 9),
+    ],
+)
+def test_the_baseline_is_cut_short_only_on_a_large_corpus(tokens, asked, sweeps):
+    job = Job(SimpleNamespace(n_tokens=tokens), Settings(iterations=asked))
+    assert job.iterations(FitKey("lda", 5, grid.SHUFFLED)) == sweeps
+    assert job.iterations(FitKey("lda", 5, 0)) == asked

@@ -39,6 +39,6 @@ def test_the_estimate_comes_first_and_follows_the_work(caplog):
     estimate = tm.estimate_sweep(small_corpus(), threads=2, **GRID)
     assert f"{estimate}." in caplog.messages
     assert estimate.fits == 18 + 6
-    longer = tm.estimate_sweep(small_corpus(), threads=1, **GRID | {"iterations": 200})
+    longer = tm.estimate_sweep(small_corpus(), threads=1, **GRID | {"iterations": 20_000})
     assert longer.seconds > 10 * estimate.seconds
     assert longer.memory < estimate.memory

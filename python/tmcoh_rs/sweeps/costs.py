@@ -10,10 +10,11 @@ from .grid import FitKey, in_order
 from .job import Job
 
 # Nanoseconds per token and sweep: a constant, and a factor of the square root of K.
-_SWEEP_COST = {"lda": (22.0, 1.6), "plda": (25.0, 2.5), "tlda": (15.0, 2.0)}
-_SHUFFLED_FACTOR = 1.5
+_SWEEP_COST = {"lda": (23.0, 1.0), "plda": (27.0, 1.5), "tlda": (12.0, 1.4)}
+_SHUFFLED_FACTOR = 1.2
 _SWEEPS_WHEN_AUTOMATIC = 400
 _OVERHEAD_IN_SWEEPS = 8
+_OVERHEAD_SECONDS = 0.03
 
 _BYTES_PER_TOKEN = 24
 _BYTES_PER_DOCUMENT = 100
@@ -41,7 +42,7 @@ def seconds(job: Job, fit: FitKey) -> float:
     sweeps = job.iterations(fit)
     passes = (_SWEEPS_WHEN_AUTOMATIC if isinstance(sweeps, str) else sweeps) + _OVERHEAD_IN_SWEEPS
     nanoseconds: float = (constant + factor * fit.k**0.5) * job.corpus.n_tokens * passes
-    return nanoseconds / 1e9 * (_SHUFFLED_FACTOR if fit.is_shuffled else 1)
+    return _OVERHEAD_SECONDS + nanoseconds / 1e9 * (_SHUFFLED_FACTOR if fit.is_shuffled else 1)
 
 
 def memory(job: Job, fit: FitKey) -> int:

@@ -24,7 +24,7 @@ EXAMPLES = 3
 _EXAMPLE_FINDERS = {"typical": typical_tweets, "most_retweeted": most_retweeted}
 
 # A fit to shuffled tokens gets this many token draws, but no fewer sweeps than the second figure.
-_BASELINE_DRAWS = 100_000_000
+_BASELINE_DRAWS = 300_000_000
 _BASELINE_SWEEPS = 50
 
 _SHUFFLING = threading.Lock()
@@ -89,12 +89,13 @@ class Job:
         return pool(self.corpus, self.settings.pooling, quiet=quiet)
 
     def iterations(self, fit: FitKey) -> int | Literal["auto"]:
-        """The sweeps of a fit. On a large corpus the baseline is short, as noise has no modes."""
+        """The sweeps of a fit. On a large corpus, the baseline's are few."""
         asked = self.settings.iterations
         if not fit.is_shuffled:
             return asked
         most = max(_BASELINE_SWEEPS, _BASELINE_DRAWS // self.corpus.n_tokens)
-        return min(most, 200 if asked == "auto" else asked)
+        # A long fit finds more in a small corpus's noise than a short baseline would.
+        return asked if most >= (chain.MAX_AUTOMATIC_SWEEPS if asked == "auto" else asked) else most
 
     def fit(self, fit: FitKey, threads: int | None) -> TopicModel:
         seed, iterations = fit.seed(self.settings.seed), self.iterations(fit)

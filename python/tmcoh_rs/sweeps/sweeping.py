@@ -28,6 +28,7 @@ from .scorer import Scorer, checked_table
 
 DEFAULT_REPEATS = 5
 _USABLE_MEMORY = 0.8
+_LONG_SWEEP_FITS = 50
 
 
 def sweep(
@@ -196,8 +197,9 @@ def _still_to_do(
     if finished := len(done.intersection(fits)):
         notice(f"{finished:,} of {len(fits):,} fits are already in {folder.path}.")
     ordered = costs.longest_first(job, set(fits) - done)
-    # The baseline goes first, so that an unfinished run's report can be judged against it.
-    return sorted(ordered, key=lambda fit: not fit.is_shuffled) if len(ordered) > 50 else ordered
+    # A long sweep begins with the baseline, which the report of an unfinished run needs.
+    is_long = len(ordered) > _LONG_SWEEP_FITS
+    return sorted(ordered, key=lambda fit: is_long and not fit.is_shuffled)
 
 
 def _announce(
