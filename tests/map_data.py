@@ -19,7 +19,7 @@ def true_model(corpus, k=None, merged=1):
     planted = corpus.documents["planted"].to_numpy() // merged
     topics = np.repeat(planted, np.diff(corpus.offsets).astype(np.int64))
     alpha = np.full(k or planted.max() + 1, 0.1)
-    return tm.LDA.from_assignments(corpus, topics, alpha, 0.01, priors="paper")
+    return tm.LDA.from_assignments(corpus, topics, alpha, 0.01)
 
 
 def with_columns(corpus, **columns):
