@@ -16,7 +16,7 @@ def curves(**by_model):
         for repeat, score in enumerate(scores if isinstance(scores, list) else [scores])
     ]
     return pl.DataFrame(rows).with_columns(
-        coverage=1.0, share=0.5, baseline=0.2, bar=0.4, beating=20
+        strongest="score", coverage=1.0, share=0.5, baseline=0.2, bar=0.4, beating=20
     )
 
 
@@ -50,6 +50,11 @@ def test_a_curve_that_has_not_levelled_off_is_not_recommended(curve):
     answer = recommend(curves(lda=curve), 10)
     assert (answer.status, answer.model, answer.k) == ("rising", None, None)
     assert f"beyond K = {max(curve)}" in answer.reason
+
+
+def test_topics_just_above_the_bar_are_put_down_to_chance():
+    assert recommend(curves(lda={10: 0.5, 20: 0.5, 40: 0.5}), 10).status == "baseline"
+    assert recommend(curves(lda={10: 0.7, 20: 0.7, 40: 0.7}), 10).status == "recommended"
 
 
 def test_one_mixed_topic_among_the_n_rules_a_k_out():

@@ -13,6 +13,7 @@ from .grid import SHUFFLED
 FIT = ("model", "k", "repeat")
 SETTING = ("model", "k")
 BINS = 10
+_STRONGEST = 3
 
 _COHERENCE = pl.col("coherence")
 _IS_SHUFFLED = pl.col("repeat") == SHUFFLED
@@ -34,7 +35,8 @@ def distinct_scores(ranked: pl.DataFrame, n: int) -> pl.DataFrame:
 
     `score` is their mean coherence and `weakest` their lowest; both are null where there are fewer.
     `coverage` and `share` are theirs too. `baseline` is coherence@n for shuffled tokens, `bar` the
-    score that beats it, and `beating` counts all the distinct topics above the bar.
+    score that beats it, and `beating` counts all the distinct topics above the bar. `strongest` is
+    the mean of the best three, whatever n is.
     """
     real = ranked.filter(~_IS_SHUFFLED)
     baseline = _baseline(ranked.filter(_IS_SHUFFLED), real.select(SETTING).unique(), n)
@@ -48,6 +50,7 @@ def distinct_scores(ranked: pl.DataFrame, n: int) -> pl.DataFrame:
         .agg(
             score=pl.when(_IS_DISTINCT.sum() >= n).then(_rounded(best("coherence").mean())),
             weakest=pl.when(_IS_DISTINCT.sum() >= n).then(best("coherence").last()),
+            strongest=_rounded(_COHERENCE.filter(_IS_DISTINCT).head(_STRONGEST).mean()),
             coverage=_rounded(best("coverage").mean().fill_null(0)),
             share=_rounded(best("share").sum()),
             baseline=_rounded(pl.col("baseline").first()),

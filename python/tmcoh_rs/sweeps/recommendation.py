@@ -17,7 +17,6 @@ TOLERANCE = 0.05
 """Scores count as level within this share of the best score's lead over the baseline."""
 REACH = 1.25
 """A curve is seen to level off only if the sweep goes on to this multiple of K."""
-_FEWEST_BEYOND_CHANCE = 3
 
 Status = Literal["recommended", "rising", "too few", "baseline", "coverage", "unfinished"]
 
@@ -78,7 +77,7 @@ def by_setting(fits: pl.DataFrame) -> pl.DataFrame:
     return fits.group_by(SETTING, maintain_order=True).agg(
         pl.when(pl.col("score").is_not_null().all()).then(pl.col("score").mean()),
         (pl.col("score").std() / pl.len().sqrt()).fill_null(0).alias("error"),
-        pl.col("weakest", "coverage", "share", "baseline", "bar", "beating").mean(),
+        pl.col("weakest", "strongest", "coverage", "share", "baseline", "bar", "beating").mean(),
         best_repeat=pl.col("repeat")
         .sort_by("score", "beating", descending=True, nulls_last=True, maintain_order=True)
         .first(),
@@ -101,9 +100,19 @@ def recommend(fits: pl.DataFrame, n: int) -> Recommendation:
             "the language and from the period of these tweets.",
             n,
         )
+    # Of many fits to noise, some have a few topics just above the bar, but none far above it.
+    clear = covered.filter(pl.col("strongest") > 2 * pl.col("bar") - pl.col("baseline"))
+    if clear.is_empty():
+        return Recommendation(
+            "baseline",
+            "Fits to the same tokens dealt out at random give topics about as coherent, so a "
+            "rising curve here is no sign of structure. More tweets or a larger background "
+            "may help.",
+            n,
+        )
     eligible = covered.filter(pl.col("beating") >= n).drop_nulls("score")
     if eligible.is_empty():
-        return _too_few(covered, n)
+        return _too_few(_top(covered, "beating"), n)
 
     leader = _top(eligible, "score")
     margin = TOLERANCE * (leader["score"] - leader["baseline"])
@@ -161,17 +170,8 @@ def _recommended(row: dict[str, Any], leader: dict[str, Any], n: int) -> Recomme
     )
 
 
-def _too_few(covered: pl.DataFrame, n: int) -> Recommendation:
-    most = _top(covered, "beating")
-    count = int(most["beating"])
-    if count < min(n, most["k"], _FEWEST_BEYOND_CHANCE):
-        return Recommendation(
-            "baseline",
-            "Fits to the same tokens dealt out at random give topics about as coherent, so a "
-            "rising curve here is no sign of structure. More tweets or a larger background "
-            "may help.",
-            n,
-        )
+def _too_few(most: dict[str, Any], n: int) -> Recommendation:
+    count = max(int(most["beating"]), 1)
     return Recommendation(
         "too few",
         f"The most that beat the shuffled baseline is {count}, for {_name(most)}. Add larger "
