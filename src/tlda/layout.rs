@@ -184,19 +184,32 @@ impl Layout {
     pub fn topics(&self, documents: Documents, numbers: &[u32]) -> (Vec<i16>, Vec<u16>) {
         let mut assignments = vec![BACKGROUND; documents.words().len()];
         let mut document_topics = vec![0; documents.len()];
-        let mut order = Vec::new();
+        let mut sources = vec![(BACKGROUND, &[][..]); documents.len()];
         for batch in &self.batches {
             for (&document, (tweet, tokens)) in batch.documents.iter().zip(batch.each_tweet()) {
-                let document = document as usize;
-                document_topics[document] = tweet.topic;
-                sort_tokens(documents.get(document), numbers, &mut order);
-                let assignments = &mut assignments[documents.span(document)];
-                for (&key, token) in order.iter().zip(tokens) {
-                    assignments[key as u32 as usize] =
-                        [BACKGROUND, tweet.topic as i16][token.switch() as usize];
-                }
+                document_topics[document as usize] = tweet.topic;
+                sources[document as usize] = (tweet.topic as i16, tokens);
             }
         }
+        const DOCUMENTS: usize = 1024;
+        let mut rest = &mut assignments[..];
+        let pieces: Vec<_> = (sources.chunks(DOCUMENTS))
+            .map_while(|piece| rest.split_off_mut(..piece.iter().map(|s| s.1.len()).sum()))
+            .collect();
+        let pieces = pieces.into_par_iter().zip(sources.par_chunks(DOCUMENTS));
+        pieces
+            .enumerate()
+            .for_each(|(piece, (assignments, sources))| {
+                let (mut order, mut start) = (Vec::new(), 0);
+                for (document, &(topic, tokens)) in (piece * DOCUMENTS..).zip(sources) {
+                    sort_tokens(documents.get(document), numbers, &mut order);
+                    for (&key, token) in order.iter().zip(tokens) {
+                        assignments[start + key as u32 as usize] =
+                            [BACKGROUND, topic][token.switch() as usize];
+                    }
+                    start += tokens.len();
+                }
+            });
         (assignments, document_topics)
     }
 }
