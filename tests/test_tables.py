@@ -33,6 +33,14 @@ def test_only_a_csv_that_needs_it_gets_a_byte_order_mark(tmp_path):
         assert (tmp_path / name).read_bytes() == content
 
 
+@pytest.mark.parametrize("height", [0, 2, 5])
+def test_a_csv_written_in_slices_has_one_header(tmp_path, monkeypatch, height):
+    monkeypatch.setattr(tables, "_CSV_ROWS", 2)
+    frame = pl.DataFrame({"words": [["a", "b"]] * 4 + [["c d"]]}).head(height)
+    write_table(frame, tmp_path / "a.csv")
+    assert (tmp_path / "a.csv").read_text() == csv_text(frame)
+
+
 def test_nested_values_become_one_cell():
     values = {
         "words": ["a", "b"],

@@ -1,7 +1,9 @@
 """Writing tables that are safe to open in a spreadsheet and that read back as they were."""
 
+import codecs
 import json
 from pathlib import Path
+from typing import BinaryIO
 
 import polars as pl
 import polars.selectors as cs
@@ -16,6 +18,7 @@ CELL_CHARACTERS = 32_767
 
 # A spreadsheet runs a cell that starts like this. Counting apostrophes makes the guard reversible.
 _FORMULA = r"'*[=+\-@\t\r]"
+_CSV_ROWS = 50_000
 _ISO_TIME = "%Y-%m-%dT%H:%M:%S%.fZ"
 
 
@@ -43,19 +46,17 @@ def write_table(frame: pl.DataFrame, path: PathLike, *, overwrite: bool = False)
             elif suffix == ".jsonl":
                 frame.write_ndjson(file)
             else:
-                text = csv_text(frame, separator="\t" if suffix == ".tsv" else ",")
-                # Without a byte-order mark, Excel garbles accents and emoji.
-                file.write(text.encode("utf-8" if text.isascii() else "utf-8-sig"))
+                _write_csv(flatten(frame), file, "\t" if suffix == ".tsv" else ",")
 
 
-def csv_text(frame: pl.DataFrame, *, separator: str = ",") -> str:
+def csv_text(frame: pl.DataFrame, *, separator: str = ",", header: bool = True) -> str:
     """`frame` as CSV, with an apostrophe before each text that a spreadsheet would run."""
     cells = flatten(frame).with_columns(_guarded(cs.string()))
     cells.columns = (
         pl.select(_guarded(pl.lit(pl.Series(cells.columns, dtype=pl.String)))).to_series().to_list()
     )
     cells = cells.with_columns(cs.datetime(time_zone="UTC").dt.to_string(_ISO_TIME))
-    return cells.write_csv(separator=separator)
+    return cells.write_csv(separator=separator, include_header=header)
 
 
 def unguarded(text: pl.Expr) -> pl.Expr:
@@ -89,6 +90,16 @@ def _flat(column: pl.Series) -> pl.Series:
     if isinstance(dtype, pl.Datetime) and dtype.time_zone:
         return column.dt.convert_time_zone("UTC")
     return column.cast(pl.String) if isinstance(dtype, pl.Categorical | pl.Enum) else column
+
+
+def _write_csv(frame: pl.DataFrame, file: BinaryIO, separator: str) -> None:
+    texts = [pl.Series(frame.columns, dtype=pl.String), *frame.select(cs.string())]
+    # Without a byte-order mark, Excel garbles accents and emoji.
+    if any((text.str.len_bytes() != text.str.len_chars()).any() for text in texts):
+        file.write(codecs.BOM_UTF8)
+    for start in range(0, max(frame.height, 1), _CSV_ROWS):
+        rows = frame.slice(start, _CSV_ROWS)
+        file.write(csv_text(rows, separator=separator, header=start == 0).encode())
 
 
 def _write_workbook(frame: pl.DataFrame, draft: Path, path: PathLike) -> None:

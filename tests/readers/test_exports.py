@@ -317,6 +317,13 @@ def test_lines_parsed_side_by_side_keep_their_order_and_numbers(write, oddity):
         read_tweets(write("long.jsonl", text + "oops\n"))
 
 
+def test_lines_parsed_side_by_side_keep_their_references(write):
+    line = json.dumps(v2_stream()[1]) + "\n"
+    lines = (line.replace('"2"', f'"r{n}"').replace("ana", f"ana{n}") for n in range(1000))
+    tweets = read_tweets(write("long.jsonl", "".join(lines)))
+    assert tweets["text"].to_list() == [f"RT @ana{n}: {WHOLE}" for n in range(1000)]
+
+
 def test_a_stream_reports_its_share_of_all_files(write, small_parts):
     paths = [write(name, v1_tweets()) for name in "ab"]
     shares = []

@@ -92,6 +92,7 @@ def test_the_seed_decides_the_study(study_run, made, tmp_path):
 def test_generated_tests_look_like_pairs_and_have_a_clear_answer(made):
     tests = made.tests
     assert sorted(tests["answer"]) == [1] * 12 + [2] * 12
+    assert (made.questions["tweets_1"].list.len() == 3).all()
     assert tests["pair"].min() < made.pairs["pair"].median() < tests["pair"].max()
     for row in tests.iter_rows(named=True):
         better, worse = row[f"words_{row['answer']}"], row[f"words_{3 - row['answer']}"]
@@ -121,7 +122,7 @@ def test_own_tests_are_taken_and_filled_up(study_run, tmp_path):
     tests = tm.open_study(tmp_path / "study").tests.to_dicts()
     (row,) = (t for t in tests if t[f"words_{3 - t['answer']}"] == second)
     assert (len(tests), row[f"words_{row['answer']}"]) == (12, first)
-    assert row[f"tweets_{3 - row['answer']}"] == ["x", "y"]
+    assert row[f"tweets_{3 - row['answer']}"][:2] == ["x", "y"]
     assert all(sum(word in text for word in first) > 2 for text in row[f"tweets_{row['answer']}"])
 
 

@@ -264,8 +264,10 @@ def link_replies(tweets: pl.DataFrame) -> pl.DataFrame:
 def _retweet_text(text: pl.Expr, original: pl.Expr, author: pl.Expr) -> pl.Expr:
     """`RT @name: ` and the original's whole text, which the retweet's own is cut short of."""
     prefix = r"^RT @([^\s:]+): "
-    name = pl.coalesce(author, text.str.extract(prefix))
-    whole = pl.coalesce(original, text.str.replace(prefix, ""))
+    # Most rows need neither search, and a null is passed over quickly.
+    name = pl.coalesce(author, pl.when(author.is_null()).then(text).str.extract(prefix))
+    own_text = pl.when(name.is_not_null() & original.is_null()).then(text)
+    whole = pl.coalesce(original, own_text.str.replace(prefix, ""))
     return pl.coalesce(pl.format("RT @{}: {}", name, whole), original, text)
 
 

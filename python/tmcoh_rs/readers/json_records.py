@@ -152,7 +152,7 @@ def _export_rows(records: pl.DataFrame, source: Source) -> pl.DataFrame | None:
             found = roles(export, tweets, source)
             if export is ARCHIVE and "author" not in source.options.named:
                 found["author"] = pl.lit(_archive_owner(source), pl.String)
-            parts.append(tweets.select(_ROW, LINE, **found))
+            parts.append(tweets.lazy().select(_ROW, LINE, **found).collect())
             items = items.filter(~is_tweet)
     if not (parts or source.has_roles):
         return None

@@ -116,5 +116,7 @@ def quoted(value: object, limit: int = 60) -> str:
 def optional(table: pl.DataFrame, *names: str) -> pl.Expr:
     """Row by row, the first of the columns `names` that the table has and that is not empty."""
     held = set(table.columns)
-    present = [pl.nth(table.get_column_index(name)) for name in names if name in held]
-    return pl.coalesce([c.cast(pl.String).replace("", None) for c in present] or [NO_TEXT])
+    present = [
+        pl.nth(table.get_column_index(name)).cast(pl.String) for name in names if name in held
+    ]
+    return pl.coalesce([pl.when(c != "").then(c) for c in present] or [NO_TEXT])

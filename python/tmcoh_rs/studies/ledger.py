@@ -133,35 +133,9 @@ class Ledger:
     def ask(self, judge: str, lease_seconds: float) -> Question | End:
         """The judge's open question, or a new one, or the end of their work."""
         with self._writing() as db:
-            tests, is_trusted, code = db.execute(
-                f"SELECT tests, {_IS_TRUSTED}, code FROM judges WHERE judge = ?", (judge,)
-            ).fetchone()
-            if tests >= self.entry_tests and not is_trusted:
-                return End(code)
-            seen = {p for (p,) in db.execute("SELECT pair FROM votes WHERE judge = ?", (judge,))}
-            lease = db.execute(
-                "SELECT pair, left_topic, ticket FROM leases WHERE judge = ?", (judge,)
-            ).fetchone()
-            out = seen | ({lease[0]} if lease else set())
-            unseen_tests = [p for p, answer in self.answers.items() if answer and p not in out]
-            pairs = self._open_pairs(db, out)
-            remaining = len(unseen_tests) + len(pairs) + bool(lease)
-            if not remaining:
-                return End(code)
-            if not lease:
-                # Drawn in proportion, the tests are spread over the whole visit.
-                is_test = self.random.randrange(remaining) < len(unseen_tests)
-                if is_test or tests < self.entry_tests:
-                    choices = unseen_tests
-                else:
-                    fewest = min(pairs.values())
-                    choices = [pair for pair, taken in pairs.items() if taken == fewest]
-                lease = self.random.choice(choices), self.random.choice((1, 2)), _new_secret()
-                until = time.time() + lease_seconds
-                db.execute("INSERT INTO leases VALUES (?, ?, ?, ?, ?)", (judge, *lease, until))
-            return Question(lease[0], lease[1], lease[2], len(seen), remaining)
+            return self._ask(db, judge, lease_seconds)
 
-    def answer(self, judge: str, ticket: str, *, chose_left: bool) -> bool:
+    def answer(self, judge: str, ticket: str, lease_seconds: float, *, chose_left: bool) -> bool:
         """Record a vote, once however often it is sent. False if its lease is over."""
         with self._writing() as db:
             mine = "WHERE judge = ? AND ticket = ?", (judge, ticket)
@@ -172,6 +146,8 @@ class Ledger:
             db.execute("DELETE FROM leases WHERE judge = ?", (judge,))
             choice = left_topic if chose_left else 3 - left_topic
             self._record(db, Vote(judge, pair, choice), left_topic, ticket)
+            # Drawn now, the next question costs no second wait for the disk.
+            self._ask(db, judge, lease_seconds)
             return True
 
     def add(self, votes: Iterable[tuple[str, Vote]]) -> int:
@@ -219,6 +195,35 @@ class Ledger:
                 {"is_test": pl.Boolean, "is_trusted": pl.Boolean, "time": pl.Datetime("us", "UTC")}
             ),
         )
+
+    def _ask(self, db: sqlite3.Connection, judge: str, lease_seconds: float) -> Question | End:
+        tests, is_trusted, code = db.execute(
+            f"SELECT tests, {_IS_TRUSTED}, code FROM judges WHERE judge = ?", (judge,)
+        ).fetchone()
+        if tests >= self.entry_tests and not is_trusted:
+            return End(code)
+        seen = {p for (p,) in db.execute("SELECT pair FROM votes WHERE judge = ?", (judge,))}
+        lease = db.execute(
+            "SELECT pair, left_topic, ticket FROM leases WHERE judge = ?", (judge,)
+        ).fetchone()
+        out = seen | ({lease[0]} if lease else set())
+        unseen_tests = [p for p, answer in self.answers.items() if answer and p not in out]
+        pairs = self._open_pairs(db, out)
+        remaining = len(unseen_tests) + len(pairs) + bool(lease)
+        if not remaining:
+            return End(code)
+        if not lease:
+            # Drawn in proportion, the tests are spread over the whole visit.
+            is_test = self.random.randrange(remaining) < len(unseen_tests)
+            if is_test or tests < self.entry_tests:
+                choices = unseen_tests
+            else:
+                fewest = min(pairs.values())
+                choices = [pair for pair, taken in pairs.items() if taken == fewest]
+            lease = self.random.choice(choices), self.random.choice((1, 2)), _new_secret()
+            until = time.time() + lease_seconds
+            db.execute("INSERT INTO leases VALUES (?, ?, ?, ?, ?)", (judge, *lease, until))
+        return Question(lease[0], lease[1], lease[2], len(seen), remaining)
 
     def _open_pairs(self, db: sqlite3.Connection, seen: set[int]) -> dict[int, int]:
         """The real pairs outside `seen` that need a judge, with how many they have."""

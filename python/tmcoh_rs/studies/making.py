@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import asdict
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,8 +13,9 @@ from ..models.settings import whole_number
 from ..storage import PathLike, check_new_folder, new_folder
 from ..sweeps import Run, open_run
 from .pairs import Topic, choose_pairs
-from .quiz import MAX_TESTS, TWEETS, WORDS, generated_tests, read_own_tests
+from .quiz import MAX_TESTS, WORDS, generated_tests, read_own_tests
 from .study import FORMAT_VERSION, KIND, QUESTIONS, Study
+from .tweets import TWEETS, TweetFinder
 
 Setting = str | tuple[str, int]
 
@@ -62,16 +64,18 @@ def make_study(
     border = sum(topic.setting == names[0] for topic in pool)
     chosen = choose_pairs(pool[:border], pool[border:], cosines[:border, border:], pairs, random)
     places = [(pair.a, border + pair.b) for pair in chosen]
-    quiz = [] if own_tests is None else read_own_tests(own_tests, run.corpus.documents["text"])
+    quiz = [] if own_tests is None else read_own_tests(own_tests)
     paired = {place for both in places for place in both}
     quiz += generated_tests(pool, cosines, paired, max(tests - len(quiz), 0), random)
 
+    finder = TweetFinder(run.corpus.documents["text"])
+    question = partial(_question, finder)
     real = [
-        _question(pool[i], pool[j], is_swapped, sampled=pair.sampled, cosine=float(cosines[i, j]))
+        question(pool[i], pool[j], is_swapped, sampled=pair.sampled, cosine=float(cosines[i, j]))
         for pair, (i, j), is_swapped in zip(chosen, places, _halves(pairs, random), strict=True)
     ]
     known = [
-        _question(better, worse, is_swapped, answer=1 + is_swapped)
+        question(better, worse, is_swapped, answer=1 + is_swapped)
         for (better, worse), is_swapped in zip(quiz, _halves(len(quiz), random), strict=True)
     ]
     # Numbered in a shuffled order, a question's number does not tell whether it is a test.
@@ -123,10 +127,10 @@ def _halves(count: int, random: np.random.Generator) -> list[bool]:
     return [bool(place % 2) for place in random.permutation(count)]
 
 
-def _question(one: Topic, other: Topic, is_swapped: bool, **fields: Any) -> dict[str, Any]:
+def _question(finder: TweetFinder, one: Topic, other: Topic, is_swapped: bool, **fields: Any) -> dict[str, Any]:
     topics = (other, one) if is_swapped else (one, other)
     return fields | {
         f"{name}_{number}": value
         for number, topic in enumerate(topics, start=1)
-        for name, value in asdict(topic).items()
+        for name, value in asdict(finder.filled(topic)).items()
     }

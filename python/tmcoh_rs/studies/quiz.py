@@ -12,9 +12,9 @@ from ..errors import InputError
 from ..readers import read_rows
 from ..storage import PathLike
 from .pairs import LEAST_SHARED_WORDS, Topic
+from .tweets import TWEETS
 
 WORDS = 10
-TWEETS = 3
 MAX_TESTS = 200
 # Without some chance, the topics least like any other would be in every test.
 _JITTER = 0.2
@@ -53,12 +53,12 @@ def generated_tests(
 def _spoiled(
     base: int, pool: Sequence[Topic], cosines: NDArray[np.float64], random: np.random.Generator
 ) -> Topic:
-    """A topic with all but three or four words replaced, each from another unrelated topic."""
+    """A topic with all but three to five words replaced, each from another unrelated topic."""
     words = list(pool[base].words)
     used = set(words)
     closeness = cosines[base].copy()
     tweets = []
-    for place in random.permutation(WORDS)[LEAST_SHARED_WORDS + random.integers(2) :]:
+    for place in random.permutation(WORDS)[LEAST_SHARED_WORDS + random.integers(3) :]:
         order = np.argsort(closeness + _JITTER * random.random(len(pool)))
         donor = next(t for t in order if not used.issuperset(pool[t].words))
         fresh = [word for word in pool[donor].words if word not in used]
@@ -66,14 +66,15 @@ def _spoiled(
         used.add(words[place])
         closeness = np.maximum(closeness, cosines[donor])
         tweets += pool[donor].tweets[:1]
-    mixed = list(dict.fromkeys(pool[base].tweets[:1] + tweets))[: len(pool[base].tweets)]
+    mixed = list(dict.fromkeys(pool[base].tweets[:1] + tweets))[:TWEETS]
+    # Shared words that all stood in the same places would give the test away.
+    words = [words[p] for p in np.argsort(np.arange(WORDS) + random.normal(0, 2, WORDS))]
     return Topic(words, [mixed[place] for place in random.permutation(len(mixed))])
 
 
-def read_own_tests(table: PathLike | pl.DataFrame, texts: pl.Series) -> list[Test]:
-    """The user's questions. A topic that comes without tweets gets some from `texts`."""
+def read_own_tests(table: PathLike | pl.DataFrame) -> list[Test]:
+    """The user's questions."""
     tests: list[Test] = []
-    lowered = texts.str.to_lowercase()
     for place, row in read_rows(table, ["better", "worse"], ["better_tweets", "worse_tweets"]):
         if len(tests) == MAX_TESTS:
             raise InputError(f"{place}: a study takes at most {MAX_TESTS} test questions")
@@ -86,17 +87,10 @@ def read_own_tests(table: PathLike | pl.DataFrame, texts: pl.Series) -> list[Tes
                     "so that it looks like a real topic"
                 )
             tweets = [text.strip() for text in row[f"{side}_tweets"].split(" | ") if text.strip()]
-            topics.append(Topic(words, tweets[:TWEETS] or _tweets_with(words, texts, lowered)))
+            topics.append(Topic(words, tweets[:TWEETS]))
         if set(topics[0].words) == set(topics[1].words):
             raise InputError(f"{place}: the two topics have the same words; make one worse")
         tests.append((topics[0], topics[1]))
     if not tests:
         raise InputError("--own-tests holds no question; it needs the columns better and worse")
     return tests
-
-
-def _tweets_with(words: list[str], texts: pl.Series, lowered: pl.Series) -> list[str]:
-    """The texts that hold the most of `words`."""
-    hits = lowered.str.extract_many([word.lower() for word in words]).list.n_unique()
-    best = texts.gather(hits.fill_null(0).arg_sort(descending=True).head(20 * TWEETS))
-    return best.drop_nulls().unique(maintain_order=True).head(TWEETS).to_list()

@@ -110,7 +110,8 @@ class Site:
         judge, choice = self._judge(token), request.form.get("choice")
         if choice not in ("1", "2"):
             flask.abort(400, "Go back and choose one of the two topics.")
-        if self.ledger.answer(judge, request.form.get("ticket", ""), chose_left=choice == "1"):
+        ticket = request.form.get("ticket", "")
+        if self.ledger.answer(judge, ticket, self.lease_seconds, chose_left=choice == "1"):
             return flask.redirect(self.path + token, 303)
         return self.question(token, was_late=True), 409
 
