@@ -118,7 +118,9 @@ impl Gains {
                 false => self.of_merging[left[b] * self.k + left[a]],
             };
             let steps = (0..left.len()).flat_map(|b| (0..=b).map(move |a| (gain(a, b), a, b)));
-            let (_, a, b) = steps.max_by(|x, y| x.0.total_cmp(&y.0)).expect("a topic is left");
+            let (_, a, b) = steps
+                .max_by(|x, y| x.0.total_cmp(&y.0))
+                .expect("a topic is left");
             let (kept, gone) = (left[a], left.remove(b));
             // A merged topic's gains are taken to be the sums of its parts' gains.
             for &third in &left {

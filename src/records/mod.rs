@@ -71,8 +71,10 @@ impl Scanner {
 
     /// Reads the whole records at the start of `text`.
     pub fn scan(&mut self, text: &str, is_last: bool) -> Result<Scanned> {
-        let mut scanned = Scanned::default();
-        scanned.used = self.pass_punctuation(text)?;
+        let mut scanned = Scanned {
+            used: self.pass_punctuation(text)?,
+            ..Scanned::default()
+        };
         for (length, picked) in lines::leading_records(&self.fields, &text[scanned.used..]) {
             self.append(&picked);
             self.line += 1;

@@ -119,4 +119,4 @@ def optional(table: pl.DataFrame, *names: str) -> pl.Expr:
     present = [
         pl.nth(table.get_column_index(name)).cast(pl.String) for name in names if name in held
     ]
-    return pl.coalesce([pl.when(c != "").then(c) for c in present] or [NO_TEXT])
+    return pl.coalesce(pl.when(c != "").then(c) for c in present) if present else NO_TEXT

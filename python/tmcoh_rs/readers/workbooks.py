@@ -1,6 +1,8 @@
 """Tweets in a spreadsheet's own file."""
 
 from collections.abc import Iterator
+from concurrent.futures import Future
+from threading import Thread
 from typing import TYPE_CHECKING
 
 import polars as pl
@@ -17,10 +19,25 @@ _LONG_NUMBER = r"^\d{16,}$"
 
 
 def read_workbook(blocks: Iterator[bytes], source: Source) -> Iterator[pl.DataFrame]:
+    content = b"".join(blocks)
+    tables: Future[list[pl.DataFrame]] = Future()
+
+    def load() -> None:
+        try:
+            tables.set_result(list(_tables(content, source)))
+        except BaseException as error:
+            tables.set_exception(error)
+
+    # A large sheet takes many seconds in one call, which on this thread would hold up Ctrl-C.
+    Thread(target=load, daemon=True).start()
+    return iter(tables.result())
+
+
+def _tables(content: bytes, source: Source) -> Iterator[pl.DataFrame]:
     import fastexcel
 
     try:
-        workbook = fastexcel.read_excel(b"".join(blocks))
+        workbook = fastexcel.read_excel(content)
         sheet, header_row, header = _choose_sheet(workbook, source)
         cells = workbook.load_sheet(
             sheet, header_row=None, skip_rows=header_row + 1, schema_sample_rows=None

@@ -127,7 +127,9 @@ def _halves(count: int, random: np.random.Generator) -> list[bool]:
     return [bool(place % 2) for place in random.permutation(count)]
 
 
-def _question(finder: TweetFinder, one: Topic, other: Topic, is_swapped: bool, **fields: Any) -> dict[str, Any]:
+def _question(
+    finder: TweetFinder, one: Topic, other: Topic, is_swapped: bool, **fields: Any
+) -> dict[str, Any]:
     topics = (other, one) if is_swapped else (one, other)
     return fields | {
         f"{name}_{number}": value

@@ -24,5 +24,7 @@ class TweetFinder:
             return topic
         hits = self._lowered.str.extract_many([w.lower() for w in topic.words]).list.n_unique()
         # Some of the best may be copies of one another.
-        best = self.texts.gather((-hits.cast(pl.Int32)).rank("ordinal").arg_sort().head(20 * TWEETS))
+        best = self.texts.gather(
+            (-hits.cast(pl.Int32)).rank("ordinal").arg_sort().head(20 * TWEETS)
+        )
         return replace(topic, tweets=list(dict.fromkeys([*topic.tweets, *best]))[:TWEETS])
