@@ -9,7 +9,7 @@ import polars as pl
 import polars.selectors as cs
 
 from .errors import InputError
-from .storage import PathLike, check_new_file, new_file
+from .storage import PathLike, check_new_file, new_file, written
 
 SUFFIXES = (".csv", ".tsv", ".jsonl", ".parquet", ".xlsx")
 SHEET_ROWS = 1_048_575
@@ -42,9 +42,9 @@ def write_table(frame: pl.DataFrame, path: PathLike, *, overwrite: bool = False)
             return
         with draft.open("wb") as file:
             if suffix == ".parquet":
-                frame.write_parquet(file)
+                file.write(written(frame.write_parquet))
             elif suffix == ".jsonl":
-                frame.write_ndjson(file)
+                file.write(written(frame.write_ndjson))
             else:
                 _write_csv(flatten(frame), file, "\t" if suffix == ".tsv" else ",")
 
