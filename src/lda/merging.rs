@@ -10,8 +10,9 @@ use crate::control::Control;
 use crate::documents::Documents;
 use crate::error::Result;
 
-/// Topics are merged after these sweeps: two thirds of the spare ones, and then the rest.
-const MERGES: [u32; 2] = [20, 30];
+/// Two thirds of the spare topics go after the first of these sweeps. The rest stay until alpha has
+/// come down, since until then a topic of common words seems worth keeping.
+const MERGES: [u32; 2] = [20, 70];
 /// The gain of a merge is worked out from this many of each word's and pool's largest counts.
 const LARGEST: usize = 16;
 
@@ -43,12 +44,10 @@ pub fn start(
     Ok(merged)
 }
 
-/// How much likelier the words and pools become if two topics are made one, or one is dissolved.
+/// For each two topics, how much likelier the words and pools become if the two are made one.
 struct Gains {
     k: usize,
-    of_merging: Vec<f64>,
-    /// A topic of common words is in every pool and like no other, so it is best shared among all.
-    of_dissolving: Vec<f64>,
+    cells: Vec<f64>,
     small_x_ln_x: Vec<f64>,
 }
 
@@ -57,85 +56,67 @@ impl Gains {
         let k = totals.len();
         let mut gains = Self {
             k,
-            of_merging: vec![0.0; k * k],
-            of_dissolving: vec![0.0; k],
+            cells: vec![0.0; k * k],
             small_x_ln_x: (0..1024).map(x_ln_x).collect(),
         };
         for entries in layout.word_shards.iter().flat_map(|shard| shard.words()) {
             control.check()?;
-            gains.add_pairs(&entries[..entries.len().min(LARGEST)], 1.0);
+            gains.add(&entries[..entries.len().min(LARGEST)], 1.0);
         }
         for shard in &layout.document_shards {
             shard.for_each_pool(|entries| {
-                gains.add_each_with_the_rest(entries, 1.0);
                 if entries.len() > LARGEST {
                     entries.select_nth_unstable(LARGEST);
                 }
-                gains.add_pairs(&entries[..entries.len().min(LARGEST)], 1.0);
+                gains.add(&entries[..entries.len().min(LARGEST)], 1.0);
             });
             control.check()?;
         }
         let totals: Vec<_> = (0..).zip(totals).map(|(k, &n)| Entry::new(k, n)).collect();
-        gains.add_pairs(&totals, -1.0);
-        gains.add_each_with_the_rest(&totals, -1.0);
+        gains.add(&totals, -1.0);
         Ok(gains)
     }
 
-    fn of_joining(&self, a: u32, b: u32) -> f64 {
-        let f = |x: u32| (self.small_x_ln_x.get(x as usize).copied()).unwrap_or_else(|| x_ln_x(x));
-        f(a + b) - f(a) - f(b)
+    fn cell(&mut self, a: usize, b: usize) -> &mut f64 {
+        &mut self.cells[a.max(b) * self.k + a.min(b)]
     }
 
-    fn of_pair(&mut self, a: usize, b: usize) -> &mut f64 {
-        &mut self.of_merging[a.max(b) * self.k + a.min(b)]
-    }
-
-    fn add_pairs(&mut self, entries: &[Entry], sign: f64) {
+    fn add(&mut self, entries: &[Entry], sign: f64) {
         for (index, a) in entries.iter().enumerate() {
             for b in &entries[..index] {
-                let gain = self.of_joining(a.count(), b.count());
-                *self.of_pair(a.topic().into(), b.topic().into()) += sign * gain;
+                let small = &self.small_x_ln_x;
+                let f = |x: u32| small.get(x as usize).copied().unwrap_or_else(|| x_ln_x(x));
+                let gain = f(a.count() + b.count()) - f(a.count()) - f(b.count());
+                *self.cell(a.topic().into(), b.topic().into()) += sign * gain;
             }
         }
     }
 
-    fn add_each_with_the_rest(&mut self, entries: &[Entry], sign: f64) {
-        let total: u32 = entries.iter().map(|entry| entry.count()).sum();
-        for entry in entries {
-            let gain = self.of_joining(entry.count(), total - entry.count());
-            self.of_dissolving[usize::from(entry.topic())] += sign * gain;
-        }
-    }
-
-    /// Takes the best step, again and again, until `state` has `k` topics.
+    /// Merges the best pair, again and again, until `state` has `k` topics.
     fn merge(mut self, state: &mut State, k: usize) {
         let mut left: Vec<usize> = (0..self.k).collect();
         let mut merged_into = left.clone();
         while left.len() > k {
-            // A topic paired with itself stands for dissolving it.
-            let gain = |a: usize, b: usize| match a == b {
-                true => self.of_dissolving[left[a]],
-                false => self.of_merging[left[b] * self.k + left[a]],
-            };
-            let steps = (0..left.len()).flat_map(|b| (0..=b).map(move |a| (gain(a, b), a, b)));
-            let (_, a, b) = steps
+            let pairs = (0..left.len()).flat_map(|b| (0..b).map(move |a| (a, b)));
+            let gains = pairs.map(|(a, b)| (self.cells[left[b] * self.k + left[a]], a, b));
+            let (_, a, b) = gains
                 .max_by(|x, y| x.0.total_cmp(&y.0))
-                .expect("a topic is left");
+                .expect("two topics are left");
             let (kept, gone) = (left[a], left.remove(b));
-            // A merged topic's gains are taken to be the sums of its parts' gains.
+            // A merged topic's gain with a third is taken to be the sum of its parts' gains.
             for &third in &left {
-                let gain = *self.of_pair(gone, third);
-                *self.of_pair(kept, third) += gain;
+                let gain = *self.cell(gone, third);
+                *self.cell(kept, third) += gain;
             }
-            self.of_dissolving[kept] += self.of_dissolving[gone];
             state.alpha[kept] += state.alpha[gone];
             for topic in merged_into.iter_mut().filter(|topic| **topic == gone) {
                 *topic = kept;
             }
         }
-        let numbers: Vec<_> = merged_into.iter().map(|t| left.binary_search(t)).collect();
-        for (token, topic) in state.assignments.iter_mut().enumerate() {
-            *topic = numbers[*topic as usize].unwrap_or(token % k) as i16;
+        let number = |topic: &usize| left.partition_point(|other| other < topic) as i16;
+        let numbers: Vec<i16> = merged_into.iter().map(number).collect();
+        for topic in &mut state.assignments {
+            *topic = numbers[*topic as usize];
         }
         state.alpha = left.iter().map(|&topic| state.alpha[topic]).collect();
     }

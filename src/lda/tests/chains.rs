@@ -15,7 +15,7 @@ fn mixed() -> Corpus {
 fn threads_and_instruction_sets_give_one_model() {
     let corpus = mixed();
     for (learned, shards) in [(false, 1), (false, 3), (true, 8)] {
-        let mut settings = settings(19, learned, 40);
+        let mut settings = settings(19, learned, 80);
         settings.shards = shards;
         let first = corpus.fit(&settings, None);
         for threads in [2, 7] {
@@ -49,7 +49,7 @@ fn a_seed_gives_the_pinned_model() {
         ),
     ];
     for (learned, shards, expected) in pinned {
-        let mut settings = settings(4, learned, 50);
+        let mut settings = settings(4, learned, 80);
         settings.shards = shards;
         let topics = corpus.fit(&settings, None).assignments;
         assert_eq!(
@@ -92,10 +92,10 @@ fn a_continued_chain_equals_an_unbroken_one() {
             shards: 3,
             ..settings(9, learned, sweeps)
         };
-        let unbroken = corpus.fit(&until(55), None);
-        for stop in [1, 10, 20, 25, 30, 31, 40] {
+        let unbroken = corpus.fit(&until(95), None);
+        for stop in [1, 10, 20, 25, 70, 71, 80] {
             let stopped = corpus.fit(&until(stop), None);
-            assert_eq!(corpus.fit(&until(55), Some(&stopped)), unbroken, "{stop}");
+            assert_eq!(corpus.fit(&until(95), Some(&stopped)), unbroken, "{stop}");
         }
     }
 }
@@ -104,7 +104,7 @@ fn a_continued_chain_equals_an_unbroken_one() {
 fn every_seed_finds_the_planted_topics() {
     let corpus = Corpus::planted([8, 12, 10, 70, 9].into_iter().cycle().take(300));
     for seed in 0..10 {
-        let mut settings = settings(6, true, 60);
+        let mut settings = settings(6, true, 100);
         settings.seed = seed;
         let mut table = [[0; 6]; 6];
         for (&word, &topic) in corpus
