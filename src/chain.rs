@@ -143,9 +143,31 @@ pub fn run(
     Ok(chain.into_state(sweeps, trace, log_likelihood))
 }
 
-/// Whether the second half of the trace gained so little that more sweeps would not pay.
+/// Whether running on to `MAX_AUTOMATIC_SWEEPS` would change the likelihood too little to pay.
+///
+/// Each doubling of the sweeps is taken to change it as much as the last one did, which overstates
+/// what is left. A level is the mean of the last quarter of a trace, as single points are noisy.
 pub fn has_settled(trace: &[f64]) -> bool {
-    const GAIN: f64 = 0.01;
-    const LEAST_POINTS: usize = 10;
-    trace.len() >= LEAST_POINTS && trace[trace.len() - 1] - trace[trace.len() / 2 - 1] < GAIN
+    const CHANGE: f64 = 0.0075;
+    const LEAST_POINTS: usize = 20;
+    let points = trace.len();
+    let level = |end: usize| trace[end - end / 4..end].iter().sum::<f64>() / (end / 4) as f64;
+    let doublings = libm::log2(f64::from(MAX_AUTOMATIC_SWEEPS / TRACE_INTERVAL) / points as f64);
+    points >= LEAST_POINTS && (level(points) - level(points / 2)).abs() * doublings < CHANGE
+}
+
+#[test]
+fn a_chain_settles_when_little_is_left_to_gain() {
+    let stop = |per_doubling: f64| {
+        let trace: Vec<_> = (1..=100)
+            .map(|n| per_doubling * f64::from(n).log2())
+            .collect();
+        let points = (0..=100).find(|&n| has_settled(&trace[..n])).unwrap();
+        assert!((trace[99] - trace[points - 1]).abs() < 0.01);
+        points
+    };
+    assert_eq!(stop(0.0), 20);
+    assert!((30..50).contains(&stop(0.005)));
+    assert_eq!(stop(-0.05), stop(0.05));
+    assert!(stop(0.05) > 80);
 }
