@@ -21,7 +21,7 @@ def iterations_option(description: str) -> Decorator:
 # Keyed by the models' keyword arguments, for commands that want only some of them.
 MODEL_OPTIONS: dict[str, Decorator] = {
     "iterations": iterations_option(
-        "Gibbs sweeps; auto stops once the likelihood levels off.  [default: 200]"
+        "Gibbs sweeps; auto stops once the likelihood levels off.  [default: auto]"
     ),
     "seed": click.option(
         "--seed", type=int, help="The same seed gives the same model.  [default: 1]"

@@ -117,7 +117,8 @@ class TopicModel(Settings, ABC):
             "threads": thread_count(self.threads),
             "start": start,
         }
-        total = None if last == "auto" else last - (start["sweeps"] if start else 0)
+        most = chain.MAX_AUTOMATIC_SWEEPS if last == "auto" else last
+        total = most - (start["sweeps"] if start else 0)
         with progress.task(f"Fitting {self.title}, K={self.k}", total) as report:
             state = self._run_sampler(job, report)
         topic_words = TopicWords.of_tokens(

@@ -8,7 +8,7 @@ from .._core.chain import MAX_SHARDS, MAX_TOPICS
 from ..errors import InputError
 from ..machine import MAX_THREADS
 
-DEFAULT_ITERATIONS: int | Literal["auto"] = 200
+DEFAULT_ITERATIONS: int | Literal["auto"] = "auto"
 DEFAULT_SEED = 1
 MAX_ITERATIONS = 10_000_000
 PRIOR_RANGE = (1e-6, 1e6)
@@ -17,9 +17,7 @@ PRIORS = ("learned", "paper")
 
 def default_shards(n_tokens: int) -> int:
     """It follows from the corpus alone, so that a seed gives one model on every machine."""
-    if n_tokens < 100_000:
-        return 1
-    return 2 if n_tokens < 1_000_000 else 4
+    return 2 ** sum(n_tokens >= least for least in (100_000, 500_000, 2_000_000))
 
 
 @dataclass(eq=False, repr=False)

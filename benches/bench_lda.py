@@ -1,0 +1,190 @@
+"""LDA and pooled LDA beside their peers, on the same tokens, priors, sweeps and threads.
+
+Our seconds are those of the whole call to `fit`. Choose cases with pytest's `-k`.
+"""
+
+import os
+import sys
+import time
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+import pytest
+
+import peers
+import tmcoh_rs as tm
+from corpora import zipf_tweets
+from tmcoh_rs._core.chain import instruction_sets
+
+SWEEPS = 200
+# Exact samplers end up to this far apart.
+TOLERANCE = 0.025
+
+Record = Callable[..., None]
+each_k = pytest.mark.parametrize("k", [20, 100, 500], ids="K{}".format)
+each_threads = pytest.mark.parametrize("threads", [1, 2], ids="threads{}".format)
+
+
+def timed(model: Any, corpus: tm.Corpus) -> float:
+    started = time.perf_counter()
+    model.fit(corpus, quiet=True)
+    return time.perf_counter() - started
+
+
+def once(benchmark: Any, model: Any, corpus: tm.Corpus) -> float:
+    return benchmark.pedantic(timed, (model, corpus))
+
+
+@cache
+def peer_fit(name: str, corpus: tm.Corpus, k: int, threads: int, learned: bool) -> peers.Fit:
+    return peers.PEERS[name](peers.Job(corpus.numbered, k, SWEEPS, threads, learned=learned))
+
+
+def installed_peers(threads: int) -> list[str]:
+    """Mallet and the Python peers skip a benchmark if missing; WarpLDA is just left out."""
+    absent = {"pyrmallet"} if threads > 1 else set()
+    absent |= set() if "WARPLDA" in os.environ else {"warplda"}
+    return [name for name in peers.PEERS if name not in absent]
+
+
+def nanoseconds(seconds: float, corpus: tm.Corpus, sweeps: int = SWEEPS) -> float:
+    return seconds / sweeps / corpus.n_tokens * 1e9
+
+
+@pytest.mark.parametrize("priors", ["paper", "learned"])
+@each_threads
+@each_k
+def test_mallet(
+    corpus: tm.Corpus, k: int, threads: int, priors: str, benchmark: Any, record: Record
+) -> None:
+    model = tm.LDA(k, iterations=SWEEPS, threads=threads, priors=priors)
+    ours = once(benchmark, model, corpus)
+    theirs = peer_fit("mallet", corpus, k, threads, priors == "learned")
+    record("tmcoh", seconds=ours, ns=nanoseconds(ours, corpus), likelihood=model.log_likelihood_)
+    record(
+        "mallet",
+        seconds=theirs.seconds,
+        ns=nanoseconds(theirs.seconds, corpus),
+        likelihood=theirs.log_likelihood,
+        ratio=theirs.seconds / ours,
+    )
+
+
+@each_threads
+@each_k
+def test_time_to_reach(
+    corpus: tm.Corpus, k: int, threads: int, benchmark: Any, record: Record
+) -> None:
+    """The time to come within the tolerance of Mallet's likelihood after 200 sweeps on one thread.
+
+    A peer that is still short of it after 200 sweeps gets the time of those 200.
+    """
+    target = peer_fit("mallet", corpus, k, 1, False).log_likelihood - TOLERANCE
+    model = tm.LDA(k, iterations=SWEEPS, priors="paper").fit(corpus, quiet=True)
+    while model.trace_["log_likelihood"].max() < target and model.sweeps_ < 5 * SWEEPS:
+        model.train(50, quiet=True)
+    sweeps = model.trace_.filter(pl.col("log_likelihood") >= target)["sweep"][0]
+    ours = once(benchmark, tm.LDA(k, iterations=sweeps, threads=threads, priors="paper"), corpus)
+    record("tmcoh", seconds=ours, sweeps=sweeps)
+    for name in installed_peers(threads)[1:]:
+        fit = peer_fit(name, corpus, k, threads, False)
+        seconds = fit.seconds_to_reach(target)
+        record(name, seconds=seconds, ratio=seconds / ours, at_200=fit.log_likelihood - target)
+
+
+@pytest.mark.parametrize("pooling", ["author:6h", "author", "none"])
+@each_k
+def test_long_documents(
+    corpus: tm.Corpus, k: int, pooling: str, benchmark: Any, record: Record
+) -> None:
+    """Pools of tweets, or with "none" the texts themselves where they are long."""
+    documents = corpus.numbered
+    if pooling == "none":
+        if corpus.n_tokens < 100 * corpus.n_documents:
+            pytest.skip("the texts are short")
+        model = tm.LDA(k, iterations=SWEEPS, threads=1, priors="paper")
+    else:
+        if corpus.documents["author"].null_count() == corpus.n_documents:
+            pytest.skip("the corpus has no authors")
+        model = tm.PooledLDA(k, iterations=SWEEPS, threads=1, priors="paper", pooling=pooling)
+        pools = tm.pool(corpus, pooling)
+        order = np.argsort(pools.groups, kind="stable")
+        documents = documents.take(pools.members[order])
+        starts = np.flatnonzero(np.diff(pools.groups[order].astype(int), prepend=-1, append=-1))
+        documents = documents._replace(offsets=documents.offsets[starts])
+    ours = once(benchmark, model, corpus)
+    record("tmcoh", seconds=ours, ns=nanoseconds(ours, corpus), likelihood=model.log_likelihood_)
+    for name in installed_peers(1):
+        fit = peers.PEERS[name](peers.Job(documents, k, SWEEPS))
+        record(name, seconds=fit.seconds, likelihood=fit.log_likelihood, ratio=fit.seconds / ours)
+
+
+@each_k
+def test_own_settings(
+    corpus: tm.Corpus, k: int, benchmark: Any, record: Record, monkeypatch: pytest.MonkeyPatch
+) -> None:
+    """What threads, shards, learned priors and each instruction set do to our own time."""
+
+    def lda(**changes: Any) -> tm.LDA:
+        return tm.LDA(k, **{"iterations": SWEEPS, "threads": 1, "priors": "paper"} | changes)
+
+    def compare(name: str, model: tm.LDA) -> None:
+        record(name, speed=plain / timed(model, corpus), likelihood=model.log_likelihood_)
+
+    plain = once(benchmark, model := lda(), corpus)
+    record("paper", ns=nanoseconds(plain, corpus), likelihood=model.log_likelihood_)
+    compare("two threads", lda(threads=2))
+    compare("learned", lda(priors="learned"))
+    for shards in (1, 16, 64):
+        compare(f"{shards} shards", lda(shards=shards))
+    for name in {"avx2", "baseline"} & set(instruction_sets()):
+        monkeypatch.setenv("TMCOH_SIMD", name)
+        compare(name, lda())
+
+
+SHAPES = {
+    "usual": ({}, 100),
+    "5-words": ({"words_per_tweet": 5}, 100),
+    "50-words": ({"words_per_tweet": 50}, 100),
+    "100000-authors": ({"n_tweets": 200_000, "n_authors": 100_000}, 100),
+    "ten-times": ({"n_tweets": 500_000}, 100),
+    "K2000": ({}, 2000),
+}
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_shapes(shape: str, benchmark: Any, record: Record) -> None:
+    """Default priors on generated corpora of other shapes."""
+    options, k = SHAPES[shape]
+    corpus = tm.Corpus.from_tweets(zipf_tweets(**{"n_tweets": 50_000} | options))
+    seconds = once(benchmark, tm.LDA(k, iterations=100, threads=1), corpus)
+    record("lda", tokens=corpus.n_tokens, ns=nanoseconds(seconds, corpus, 100))
+
+
+def test_peak_memory(corpus: tm.Corpus, tmp_path: Path, benchmark: Any, record: Record) -> None:
+    """Whole processes that read the same tokens and fit K=100."""
+    job = peers.Job(corpus.numbered, 100, sweeps=40)
+    texts = job.token_lists().list.join(" ").to_frame("text")
+    texts.write_parquet(tmp_path / "tokens.parquet")
+    fit = ["fit", tmp_path / "tokens.parquet", "--model", "lda", "-k", 100, "--iterations", 40]
+    ours = benchmark.pedantic(
+        peers.peak_megabytes, (sys.executable, "-m", "tmcoh_rs", *fit, "--out", tmp_path / "model")
+    )
+    theirs = peers.peak_megabytes(*peers.mallet_command(job, tmp_path))
+    record("megabytes", tmcoh=ours, mallet=theirs, share=ours / theirs)
+
+
+@pytest.mark.parametrize("priors", ["paper", "learned"])
+@pytest.mark.parametrize("kind", [tm.LDA, tm.TwitterLDA])
+@each_k
+def test_automatic_stop(
+    corpus: tm.Corpus, k: int, kind: Any, priors: str, benchmark: Any, record: Record
+) -> None:
+    once(benchmark, model := kind(k, priors=priors), corpus)
+    sweeps, likelihood = model.sweeps_, model.log_likelihood_
+    model.train(1000 - sweeps, quiet=True)
+    record("auto", sweeps=sweeps, short_of_1000=model.log_likelihood_ - likelihood)
