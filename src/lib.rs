@@ -11,6 +11,8 @@ pub mod inference;
 pub mod lda;
 pub mod pooling;
 pub mod priors;
+// Left out of the tests, so that they link without libpython.
+#[cfg(not(test))]
 mod python;
 pub mod random;
 pub mod records;

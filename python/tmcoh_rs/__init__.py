@@ -27,11 +27,11 @@ if TYPE_CHECKING:
     from .scoring import coherence_at as coherence_at
     from .scoring import read_topics as read_topics
     from .scoring import topic_diversity as topic_diversity
+    from .studies import make_study as make_study
+    from .studies import open_study as open_study
     from .sweeps import estimate_sweep as estimate_sweep
     from .sweeps import open_run as open_run
     from .sweeps import sweep as sweep
-    from .studies import make_study as make_study
-    from .studies import open_study as open_study
     from .synthetic import planted_tweets as planted_tweets
     from .synthetic import planted_words as planted_words
     from .tables import write_table as write_table

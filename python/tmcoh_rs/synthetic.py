@@ -148,7 +148,7 @@ def _seconds(random: np.random.Generator, topics: NDArray[np.int64]) -> NDArray[
     near_peak = random.normal(peak, 0.06)
     in_burst = (random.random(len(topics)) < 0.5) & (near_peak >= 0) & (near_peak < 1)
     moment = np.where(in_burst, near_peak, random.random(len(topics)))
-    return (moment * _DAYS * _DAY).astype(np.int64)
+    return np.asarray(moment * _DAYS * _DAY, dtype=np.int64)
 
 
 def _texts(

@@ -1,4 +1,14 @@
 from . import chain, cooccurrence, inference, lda, pooling, records, text, tlda
 
-__all__ = ["__version__", "chain", "cooccurrence", "inference", "lda", "pooling", "records", "text", "tlda"]
+__all__ = [
+    "__version__",
+    "chain",
+    "cooccurrence",
+    "inference",
+    "lda",
+    "pooling",
+    "records",
+    "text",
+    "tlda",
+]
 __version__: str

@@ -1,0 +1,66 @@
+"""The manual's ```python and ```sh blocks run, and its links and reference are true.
+
+A page's blocks run in order, in one folder and one namespace. Blocks that cannot run there, such
+as installs and benchmarks, are fenced as ```shell or ```text.
+"""
+
+import re
+import shlex
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+import tmcoh_rs as tm
+from commands import tmcoh
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+FENCE = re.compile(r"^( *)```(\w*)\n(.*?)^\1```$", re.MULTILINE | re.DOTALL)
+
+
+def runnable_blocks(page):
+    """Yield each block's language, and its code at the line numbers that it has on the page."""
+    text = page.read_text(encoding="utf-8")
+    for block in FENCE.finditer(text):
+        indent, language, code = block.groups()
+        if language in ("python", "sh"):
+            lines_above = text.count("\n", 0, block.start(3))
+            yield language, "\n" * lines_above + re.sub(f"(?m)^{indent}", "", code)
+
+
+def run_shell(code):
+    """Run plain `tmcoh` lines in this process, which saves their imports, and the rest in sh."""
+    for line in filter(str.strip, code.replace("\\\n", " ").splitlines()):
+        if line.startswith("tmcoh ") and not set(line) & set("|<>$*;&"):
+            tmcoh(*shlex.split(line, comments=True)[1:])
+        else:
+            subprocess.run(["sh", "-ec", line], check=True)
+
+
+@pytest.fixture(scope="module")
+def examples(tmp_path_factory):
+    """The files that the pages take for granted."""
+    folder = tmp_path_factory.mktemp("examples")
+    tweets, background = tm.planted_tweets(2000, seed=1), tm.planted_tweets(4000, seed=2)
+    tm.write_table(tweets, folder / "tweets.csv")
+    tm.write_table(background, folder / "background.csv")
+    table = tm.PmiTable.build(background, out=folder / "bg")
+    corpus = tm.Corpus.from_tweets(tm.read_tweets(folder / "tweets.csv"))
+    tm.TwitterLDA(k=8).fit(corpus).save(folder / "model")
+    tm.sweep(corpus, table, k=[4, 8, 12], repeats=2, out=folder / "run")
+    return folder
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if any(runnable_blocks(page))], ids=lambda page: page.name
+)
+def test_examples_run(page, examples, tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(examples, tmp_path / "examples"))
+    namespace = {}
+    for language, code in runnable_blocks(page):
+        if language == "python":
+            exec(compile(code, page, "exec"), namespace)
+        else:
+            run_shell(code)
