@@ -23,7 +23,7 @@ def changed_model(model_path: str, out: str | None, *, overwrite: bool) -> "Iter
     """Yield the model that MODEL names, and save it if the block succeeds."""
     from ..storage import check_new_folder
 
-    model, _ = open_model(model_path)
+    model = open_model(model_path)
     if out is None:
         if not Path(model_path).exists():
             raise InputError(f"{model_path} is part of a sweep; save a copy of it with --out DIR")

@@ -6,7 +6,7 @@ import click
 
 from ..errors import notice
 from . import options
-from .model_argument import model_argument, open_model
+from .model_argument import model_argument, open_background, open_model
 
 
 @click.command("export")
@@ -42,7 +42,6 @@ def command(
       without-tweets      the model with none of the tweets' text, for sharing
     """
     from ..exchange import export
-    from ..scoring import PmiTable
 
     by_ending = {
         ".parquet": "parquet",
@@ -52,8 +51,7 @@ def command(
         ".gz": "mallet-state",
     }
     format_name = format_name or by_ending.get(Path(out).suffix.lower(), "csv")
-    model, reference = open_model(model_path)
-    if background:
-        reference = PmiTable.open(background)
+    reference = open_background(model_path, background)
+    model = open_model(model_path)
     export(model, format_name, out, table=table, background=reference, overwrite=overwrite)
     notice(f"Wrote {out}.")

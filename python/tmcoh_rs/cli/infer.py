@@ -46,7 +46,7 @@ def command(
         raise click.UsageError("--perplexity needs a FILE of tweets that the model has not seen")
     if out:
         check_table_target(out, overwrite=overwrite)
-    model, _ = open_model(model_path)
+    model = open_model(model_path)
     model.threads = threads
     tweets = read_tweets(list(files), **reading) if files else None
     if perplexity:

@@ -1,22 +1,20 @@
 """`tmcoh map`."""
 
-from pathlib import Path
 from typing import Any
 
 import click
 
 from ..errors import InputError, notice
 from . import options
-from .model_argument import MODEL_OF_RUN, model_argument
+from .model_argument import fit_of_run, model_argument
 
 
 def _ks(_: click.Context, __: click.Parameter, text: str | None) -> list[int] | None:
     if text is None:
         return None
-    try:
-        return [] if text == "none" else [int(k) for k in text.split(",")]
-    except ValueError:
-        raise click.BadParameter("give values of K, such as 20,50,100, or none") from None
+    from ..sweeps.grid import parse_k
+
+    return [] if text == "none" else parse_k(text)
 
 
 @click.command("map")
@@ -106,13 +104,13 @@ def command(
 
     check_map_target(out, overwrite=overwrite)
     table = PmiTable.open(background) if background else None
-    fit = None if Path(model_path).exists() else MODEL_OF_RUN.fullmatch(model_path)
-    if fit:
-        settings |= {"model": fit[2], "k": int(fit[3]), "repeat": int(fit[4] or 0)}
-    if fit or stored_kind(model_path) == "run":
+    if named := fit_of_run(model_path):
+        run, fit = named
+        drawn = topic_map(run, table, **settings, **fit._asdict())
+    elif stored_kind(model_path) == "run":
         from ..sweeps import open_run
 
-        drawn = topic_map(open_run(fit[1] if fit else model_path), table, **settings)
+        drawn = topic_map(open_run(model_path), table, **settings)
     elif settings.get("flow"):
         raise InputError("--flow needs a sweep; name one of its models, such as run:tlda:50")
     else:

@@ -41,7 +41,7 @@ def command(
         with changed_model(model_path, out, overwrite=overwrite) as model:
             model.name_topics(names)
     else:
-        model, _ = open_model(model_path)
+        model = open_model(model_path)
     words = model.top_words()
     rows = [(topic, name, words[topic]) for topic, name in model.names.items()]
     schema = {"topic": pl.Int64(), "label": pl.String(), "words": pl.List(pl.String)}

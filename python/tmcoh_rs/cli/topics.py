@@ -7,7 +7,7 @@ import click
 
 from ..errors import notice
 from . import options
-from .model_argument import model_argument, open_model
+from .model_argument import model_argument, open_background, open_model
 from .printing import format_option, print_frame, printable
 
 if TYPE_CHECKING:
@@ -90,15 +90,14 @@ def command(
       tmcoh topics model --out topics.xlsx    every column
     """
     from ..analysis import author_topics, what_is_counted
-    from ..scoring import PmiTable
     from ..tables import check_table_target, write_table
 
     if authors and trace:
         raise click.UsageError("give --authors or --trace, not both")
     if out:
         check_table_target(out, overwrite=overwrite)
-    model, table = open_model(model_path)
-    table = PmiTable.open(background) if background else table
+    table = open_background(model_path, background)
+    model = open_model(model_path)
     if trace:
         frame = model.trace_
     elif authors:

@@ -7,7 +7,7 @@ import click
 
 from ..errors import notice
 from . import options
-from .model_argument import model_argument, open_model
+from .model_argument import model_argument, open_background, open_model
 from .printing import format_option, print_frame
 from .topics import count_retweets_option, top_option, topic_option
 
@@ -73,7 +73,6 @@ def command(
     """
     from ..analysis import topics_table, trends, trends_chart, what_is_counted
     from ..analysis.shares import checked_topics
-    from ..scoring import PmiTable
     from ..tables import SUFFIXES, check_table_target, write_table
 
     tables = [target for target in targets if Path(target).suffix.lower() in SUFFIXES]
@@ -88,9 +87,9 @@ def command(
     for target in tables:
         check_table_target(target, overwrite=overwrite)
 
-    model, reference = open_model(model_path)
+    model = open_model(model_path)
     if top:
-        reference = PmiTable.open(background) if background else reference
+        reference = open_background(model_path, background)
         ranked = topics_table(model, reference, examples=0)["topic"]
         topics = [topic for topic in ranked if not topics or topic in topics][:top]
     elif background:

@@ -126,7 +126,7 @@ def topic_map(
         order=order,
         over=basis.over,
         description=f"{MEASURES[measure]} over {basis.description}",
-        notes=f"{scoring}Shares count {what_is_counted(fitted)}.",
+        notes=f"{scoring}{what_is_counted(fitted)}",
         rule=rule,
         colourings={each.name: each for each in colourings},
         colour=colour,
