@@ -5,8 +5,11 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from ._core import __version__ as __version__
+    from .analysis import author_topics as author_topics
     from .analysis import topics_table as topics_table
     from .analysis import trends as trends
+    from .analysis import trends_chart as trends_chart
+    from .analysis import with_topics as with_topics
     from .corpus import Corpus as Corpus
     from .errors import InputError as InputError
     from .exchange import export as export
@@ -59,6 +62,9 @@ else:
         "read_topics": "scoring",
         "topics_table": "analysis",
         "trends": "analysis",
+        "trends_chart": "analysis",
+        "with_topics": "analysis",
+        "author_topics": "analysis",
         "export": "exchange",
         "pyldavis_arrays": "exchange",
         "load_mallet_state": "exchange",

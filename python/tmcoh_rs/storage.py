@@ -6,6 +6,7 @@ each part's size and CRC-32, and a CRC-32 of its own content.
 
 import json
 import os
+import platform
 import shutil
 import uuid
 import zlib
@@ -26,21 +27,30 @@ PathLike = str | os.PathLike[str]
 Scalar = TypeVar("Scalar", bound=np.generic)
 
 MANIFEST = "manifest.json"
+_DRAFT, _EARLIER = "new", "earlier"
 _OVERWRITE = "pass --overwrite (overwrite=True in Python) to replace it, or choose another name"
+
+
+def local(path: PathLike) -> Path:
+    """`path` with a leading `~` read as the home folder, as a shell would."""
+    # Unlike Path's method, this leaves a name such as `~draft` alone.
+    return Path(os.path.expanduser(path))  # noqa: PTH111
 
 
 def check_new_file(path: PathLike, *, overwrite: bool) -> None:
     """Refuse a target that `new_file` would refuse. Call it before long work."""
-    if Path(path).is_dir():
+    target = local(path)
+    if target.is_dir():
         raise InputError(f"{path} is a folder; give the name of a file")
-    if Path(path).exists() and not overwrite:
+    if target.exists() and not overwrite:
         raise InputError(f"{path} already exists; {_OVERWRITE}")
     _check_writable(path)
 
 
 def check_new_folder(path: PathLike, kind: str, *, overwrite: bool) -> None:
     """Refuse a target that `new_folder` would refuse. Call it before long work."""
-    target = Path(path)
+    target = local(path)
+    recover(target)
     if target.exists() and not (target.is_dir() and not any(target.iterdir())):
         if stored_kind(target) != kind:
             raise InputError(f"{path} exists and is not a tmcoh {kind}; choose another name")
@@ -63,7 +73,7 @@ def check_new_folder(path: PathLike, kind: str, *, overwrite: bool) -> None:
 def stored_kind(path: PathLike) -> str | None:
     """What a folder of ours holds, such as "model"; None for anything else."""
     try:
-        kind = _read_manifest(Path(path)).get("tmcoh")
+        kind = _read_manifest(local(path)).get("tmcoh")
     except (OSError, ValueError):
         return None
     return kind if isinstance(kind, str) else None
@@ -73,7 +83,7 @@ def stored_kind(path: PathLike) -> str | None:
 def new_file(path: PathLike, *, overwrite: bool) -> Iterator[Path]:
     """Yield a scratch path with the same ending, which becomes `path` if the block succeeds."""
     check_new_file(path, overwrite=overwrite)
-    target = Path(path).resolve()
+    target = local(path).resolve()
     with _scratch_beside(target) as scratch:
         draft = scratch / target.name
         yield draft
@@ -108,9 +118,9 @@ def new_folder(
 ) -> Iterator[FolderWriter]:
     """Yield a writer whose parts and manifest become the folder `path` if the block succeeds."""
     check_new_folder(path, kind, overwrite=overwrite)
-    target = Path(path).resolve()
+    target = local(path).resolve()
     with _scratch_beside(target) as scratch:
-        writer = FolderWriter(scratch / "new")
+        writer = FolderWriter(scratch / _DRAFT)
         writer.path.mkdir()
         yield writer
         parts = sorted(writer.path.iterdir())
@@ -133,8 +143,10 @@ class Folder:
     """A stored result, opened for reading."""
 
     def __init__(self, path: PathLike, kind: str, newest_version: int) -> None:
-        self.path = Path(path)
+        self.path = local(path)
         self.kind = kind
+        if not self.path.exists():
+            recover(self.path)
         if not self.path.exists():
             raise InputError(f"{path} does not exist; give the folder of a saved {kind}")
         if not (self.path / MANIFEST).is_file():
@@ -212,14 +224,35 @@ def _flush(path: Path) -> None:
 
 
 def _check_writable(path: PathLike) -> None:
-    folder = next(parent for parent in Path(path).resolve().parents if parent.exists())
+    folder = next(parent for parent in local(path).resolve().parents if parent.exists())
     if not (folder.is_dir() and os.access(folder, os.W_OK | os.X_OK)):
         raise InputError(f"cannot write {path}: {folder} is not a writable folder")
 
 
+def recover(target: Path) -> None:
+    """Clear up after killed writers of `target`, and put back a result that one had moved aside."""
+    target = target.resolve()
+    for scratch in target.parent.glob(f"{_scratch_prefix(target)}-*-*"):
+        import psutil
+
+        process = scratch.name.split("-")[-2]
+        if process.isdecimal() and not psutil.pid_exists(int(process)):
+            # While the draft is still there, the earlier result has not begun to be deleted.
+            is_midway = (scratch / _EARLIER).is_dir() and (scratch / _DRAFT).is_dir()
+            if is_midway and not target.exists():
+                (scratch / _EARLIER).rename(target)
+            shutil.rmtree(scratch, ignore_errors=True)
+
+
+def _scratch_prefix(target: Path) -> str:
+    # Machines can share a disk, and each can tell only whether its own processes live.
+    return f".tmcoh-partial-{zlib.crc32(os.fsencode(f'{platform.node()}/{target.name}')):08x}"
+
+
 @contextmanager
 def _scratch_beside(target: Path) -> Iterator[Path]:
-    scratch = target.with_name(f".tmcoh-partial-{uuid.uuid4().hex[:12]}")
+    recover(target)
+    scratch = target.with_name(f"{_scratch_prefix(target)}-{os.getpid()}-{uuid.uuid4().hex[:8]}")
     scratch.mkdir(parents=True)
     try:
         yield scratch
@@ -235,7 +268,7 @@ def _move_into_place(draft: Path, target: Path) -> None:
     if not target.exists():
         draft.rename(target)
         return
-    earlier = draft.with_name("earlier")
+    earlier = draft.with_name(_EARLIER)
     target.rename(earlier)
     try:
         draft.rename(target)

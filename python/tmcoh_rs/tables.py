@@ -2,6 +2,7 @@
 
 import codecs
 import json
+from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
 
@@ -18,7 +19,7 @@ CELL_CHARACTERS = 32_767
 
 # A spreadsheet runs a cell that starts like this. Counting apostrophes makes the guard reversible.
 _FORMULA = r"'*[=+\-@\t\r]"
-_CSV_ROWS = 50_000
+_CSV_ROWS = 10_000
 _ISO_TIME = "%Y-%m-%dT%H:%M:%S%.fZ"
 
 
@@ -59,6 +60,13 @@ def csv_text(frame: pl.DataFrame, *, separator: str = ",", header: bool = True) 
     return cells.write_csv(separator=separator, include_header=header)
 
 
+def csv_parts(frame: pl.DataFrame, *, separator: str = ",") -> Iterator[str]:
+    """`csv_text` a few rows at a time, so that a large table is never held twice."""
+    cells = flatten(frame)
+    for start in range(0, max(cells.height, 1), _CSV_ROWS):
+        yield csv_text(cells.slice(start, _CSV_ROWS), separator=separator, header=start == 0)
+
+
 def unguarded(text: pl.Expr) -> pl.Expr:
     """Take off the apostrophe that `csv_text` puts before a text that looks like a formula."""
     return pl.when(text.str.contains(f"^'{_FORMULA}")).then(text.str.slice(1)).otherwise(text)
@@ -97,9 +105,7 @@ def _write_csv(frame: pl.DataFrame, file: BinaryIO, separator: str) -> None:
     # Without a byte-order mark, Excel garbles accents and emoji.
     if any((text.str.len_bytes() != text.str.len_chars()).any() for text in texts):
         file.write(codecs.BOM_UTF8)
-    for start in range(0, max(frame.height, 1), _CSV_ROWS):
-        rows = frame.slice(start, _CSV_ROWS)
-        file.write(csv_text(rows, separator=separator, header=start == 0).encode())
+    file.writelines(part.encode() for part in csv_parts(frame, separator=separator))
 
 
 def _write_workbook(frame: pl.DataFrame, draft: Path, path: PathLike) -> None:

@@ -5,6 +5,7 @@ import polars as pl
 import pytest
 
 import tmcoh_rs as tm
+from commands import tmcoh
 from tmcoh_rs.analysis import trends_chart
 from tmcoh_rs.analysis.prevalence import leading_groups
 from tmcoh_rs.pictures import chart_svg
@@ -97,3 +98,25 @@ def test_of_many_groups_those_where_a_topic_is_largest_are_shown(planted):
         assert leaders.filter(topic=topic)["share"].equals(best)
     assert not leaders["kind"].has_nulls()
     assert leaders["kind"][0] in chart_svg(trends_chart(model, table, [0]))
+
+
+def test_a_barely_begun_period_draws_no_peak(tmp_path):
+    days = [1] * 100 + [2] * 100 + [3] * 100 + [4] * 2
+    times = [datetime(2024, 1, day, 12, tzinfo=UTC) for day in days]
+    model = tm.LDA(2, iterations=1).fit(pl.DataFrame({"text": "rent", "time": times}))
+    table = tm.trends(model, every="day")
+    assert table["tweets"].sum() == 302
+    chart = trends_chart(model, table)
+    assert chart.data["time"].max() == "2024-01-03T00:00:00Z"
+    assert "1 period with too few tweets (2 in all)" in " ".join(chart.title.subtitle)
+    model.save(tmp_path / "model")
+    printed = tmcoh("trends", tmp_path / "model", "--every", "day").stdout
+    assert "3 periods, from 2024-01-01 to 2024-01-03" in printed
+    assert "too few tweets" in printed
+
+
+def test_one_old_tweet_does_not_set_the_period():
+    times = [datetime(2024, 1, 1, 20, minute % 60, tzinfo=UTC) for minute in range(300)]
+    times[0] = datetime(2012, 5, 5, tzinfo=UTC)
+    model = tm.LDA(2, iterations=1).fit(pl.DataFrame({"text": "rent", "time": times}))
+    assert tm.trends(model).equals(tm.trends(model, every="minute"))

@@ -9,6 +9,7 @@ import pytest
 import tmcoh_rs as tm
 from tmcoh_rs import storage
 from tmcoh_rs.models.model import FORMAT_VERSION
+from tmcoh_rs.text import tokenizer
 
 EXAMPLES = Path(__file__).parent / "saved"
 
@@ -150,4 +151,11 @@ def test_the_saved_examples_of_each_format_load(version, example):
     assert model.top_words(5) == recorded["top_words"]
     assert model.labels == recorded["labels"]
     assert model.tweet_topics()["topic"].head(20).to_list() == recorded["first_topics"]
+    assert model.transform(["nurses at the hospital"])["label"].item() == "Health"
+
+
+def test_a_model_labels_new_tweets_after_the_word_rules_have_moved_on(monkeypatch):
+    monkeypatch.setattr(tokenizer, "RULES_VERSION", tokenizer.RULES_VERSION + 1)
+    tokenizer._compiled.cache_clear()
+    model = tm.load_model(EXAMPLES / "format-1-plda")
     assert model.transform(["nurses at the hospital"])["label"].item() == "Health"

@@ -3,6 +3,8 @@ import polars as pl
 import pytest
 
 import tmcoh_rs as tm
+from tmcoh_rs.models import memory
+from tmcoh_rs.models.names import carried_names
 
 
 @pytest.fixture
@@ -97,3 +99,30 @@ def test_the_background_takes_the_words_that_all_topics_use(corpus):
     planted = {word for words in tm.planted_words(5) for word in words}
     assert not planted & set(model.background_words(8))
     assert model.vocabulary_[model.background_word_.argmax()] in model.background_words(3)
+
+
+def test_names_follow_their_topics_through_training(kind, corpus):
+    model = kind(5, iterations=25).fit(corpus)
+    leading = {words[0]: topic for topic, words in enumerate(model.top_words(1))}
+    model.name_topics({topic: word for word, topic in leading.items()}).train(75)
+    assert len(model.names) >= 3
+    assert all(name in model.top_words()[topic] for topic, name in model.names.items())
+
+
+def test_names_move_or_go_when_topics_do(caplog):
+    corpus = tm.Corpus.from_tokens([["rent"] * 3, ["tax"] * 2, ["bus"]])
+    before, after = (
+        tm.LDA.from_assignments(corpus, topics, [1, 1, 1], 0.1)._fit
+        for topics in ([0, 0, 0, 1, 1, 2], [2, 2, 2, 0, 0, 2])
+    )
+    names = carried_names({0: "Homes", 1: "Taxes", 2: "Buses"}, before, after)
+    assert names == {2: "Homes", 0: "Taxes"}
+    assert "'Homes' was topic 0, and is now topic 2" in caplog.text
+    assert "'Buses' is gone" in caplog.text
+
+
+def test_a_fit_too_large_for_memory_is_refused(kind, corpus, monkeypatch):
+    monkeypatch.setattr(memory, "_ALWAYS_FITS", 0)
+    monkeypatch.setattr(memory, "available_memory", lambda: 10 * corpus.n_tokens)
+    with pytest.raises(tm.InputError, match=r"fitting 50 topics to .* tokens needs"):
+        kind(50, iterations=1).fit(corpus)

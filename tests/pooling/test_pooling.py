@@ -176,3 +176,17 @@ def test_a_text_with_thousands_of_tags_is_refused():
 def test_many_copies_of_each_tweet_are_reported(caplog):
     tm.pool(corpus_of(["#aa #bb #cc", "#dd #ee"]), "hashtag")
     assert "in 2.5 pools on average" in caplog.text
+
+
+def test_the_default_burst_threshold_passes_over_chance_peaks():
+    random = np.random.default_rng(3)
+    hours = [*random.integers(1000, size=3000).tolist(), *[500] * 40]
+    texts = [" ".join(f"w{w}" for w in random.integers(300, size=10)) for _ in range(3000)]
+    corpus = corpus_of(texts + ["quake"] * 40, hours)
+    assert len(tm.pool(corpus, "burst:1h:5").members) > 5 * corpus.n_documents
+    pools = tm.pool(corpus, "burst:1h")
+    assert len(pools.members) < 3 * corpus.n_documents
+    assert len(set(pools.groups[-40:])) == 1
+    assert pooled(corpus_of(texts + ["quake"] * 40, hours), pools.scheme) == pooled(
+        corpus, "burst:1h"
+    )

@@ -7,6 +7,7 @@ from click.testing import CliRunner
 
 import tmcoh_rs as tm
 from tmcoh_rs.cli import words as cli_words
+from tmcoh_rs.text.tokenizer import RULES_VERSION
 
 CUSTOM = tm.Tokenizer(
     ["de", "en"], ["heute"], ["nicht"], {"@amt": "amt"}, ["rote karte"], emoji=True
@@ -112,3 +113,23 @@ def test_options_add_to_a_saved_tokenizer(tmp_path):
 def test_bad_options(arguments):
     with pytest.raises(click.BadParameter, match=arguments[1]):
         from_options(*arguments)
+
+
+# Saved models split new tweets by the rules that they were fitted with, so these never change.
+SPLIT_BY_VERSION = {
+    1: {
+        "RT @ann: @bo Don’t 𝐂𝐮𝐭 R&amp;D at $ACME": "cut $acme",
+        "says @Cy's #Tax_Plan https://example.org/a cut of…": "says @cy #tax_plan cut",
+        "U.S. covid-19 near 1.5M 😷 in my son's town": "u.s covid-19 near 1.5m son town",
+        "Der Zug war wieder nicht in der Stadt": "zug stadt",
+        "La cosecha de este año es para los vecinos": "cosecha año vecinos",
+        "東京で地震": "東京 地震",
+        "किसान आंदोलन": "किसान आंदोलन",
+    }
+}
+
+
+@pytest.mark.parametrize("version", range(1, RULES_VERSION + 1))
+def test_every_version_of_the_rules_is_kept(version):
+    tokenizer, expected = tm.Tokenizer(rules_version=version), SPLIT_BY_VERSION[version]
+    assert {text: " ".join(tokenizer.tokenize(text)) for text in expected} == expected

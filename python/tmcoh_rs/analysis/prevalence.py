@@ -13,6 +13,9 @@ from .shares import counted_tweets, topic_labels
 MAX_ROWS = 20_000_000
 _MOST_PERIODS = 80
 _FEWEST_TWEETS = 20
+_THIN_PERIOD_TWEETS = 200
+_THIN_PERIOD_PART = 0.05
+_STRAY_TIMES = 0.01
 _MINUTE, _HOUR, _DAY = timedelta(minutes=1), timedelta(hours=1), timedelta(days=1)
 _STEPS = {
     "1m": _MINUTE,
@@ -104,7 +107,10 @@ def _periods(table: pl.DataFrame, every: str | None, time_zone: str) -> pl.Serie
 
 
 def _usual_step(times: pl.Series) -> str:
-    span = pl.select(pl.lit(times).max() - pl.lit(times).min()).item()
+    # A few old tweets, such as pinned or quoted ones, must not turn a debate into one period.
+    ordered = times.drop_nulls().sort()
+    strays = int(_STRAY_TIMES * len(ordered))
+    span = ordered[-1 - strays] - ordered[strays]
     return next((name for name, step in _STEPS.items() if span < step * _MOST_PERIODS), "1y")
 
 
@@ -128,6 +134,22 @@ def _groups(model: TopicModel, table: pl.DataFrame, by: str) -> pl.Series:
             f"the tweets have no column {by!r} to group by{why}; choose from {', '.join(usable)}"
         )
     return table[by].alias("group" if by in _OWN_COLUMNS else by)
+
+
+def without_thin_periods(table: pl.DataFrame) -> tuple[pl.DataFrame, str]:
+    """A table over time without periods whose few tweets would draw false peaks, and a note.
+
+    Such a period has under 200 tweets, and under a twentieth of the median period's. The first and
+    last periods of a collection often are.
+    """
+    sizes = table.group_by("time").agg(pl.col("tweets").sum())
+    tweets = pl.col("tweets")
+    thin = sizes.filter(tweets < _THIN_PERIOD_TWEETS, tweets < _THIN_PERIOD_PART * tweets.median())
+    if thin.is_empty():
+        return table, ""
+    which = "1 period" if thin.height == 1 else f"{thin.height:,} periods"
+    note = f"Not shown: {which} with too few tweets ({thin['tweets'].sum():,} in all) for a share."
+    return table.join(thin, "time", how="anti", maintain_order="left"), note
 
 
 def leading_groups(table: pl.DataFrame, n: int) -> pl.DataFrame:

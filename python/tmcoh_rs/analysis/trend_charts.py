@@ -9,7 +9,7 @@ import polars as pl
 from ..errors import InputError
 from ..models import TopicModel
 from ..models.settings import whole_number
-from .prevalence import leading_groups
+from .prevalence import leading_groups, without_thin_periods
 from .shares import checked_topics
 
 NO_GROUP = "(none)"
@@ -72,9 +72,10 @@ def _lines(points: pl.DataFrame, group: str | None, notes: list[str]) -> tuple[A
 
     from ..pictures import palette
 
+    points, left_out = without_thin_periods(points)
     first, last = points["time"].sort().gather([0, -1])
     notes.append(f"Periods begin from {first:%Y-%m-%d %H:%M} to {last:%Y-%m-%d %H:%M %Z}.")
-    notes.append("Each panel has its own scale.")
+    notes.append(f"Each panel has its own scale. {left_out}".strip())
     groups = _groups_by_size(points)
     if len(groups) > _MOST_LINES:
         notes.append(f"The {_MOST_LINES} largest of {len(groups):,} groups are shown.")

@@ -27,10 +27,11 @@ def print_frame(
     frame: "pl.DataFrame", output_format: str = "table", title: str | None = None
 ) -> None:
     """Print every row of `frame` on standard output. Only a table shows the `title`."""
-    from ..tables import csv_text, flatten
+    from ..tables import csv_parts, flatten
 
     if output_format == "csv":
-        click.echo(csv_text(frame), nl=False)
+        for part in csv_parts(frame):
+            click.echo(part, nl=False)
     elif output_format == "json":
         click.echo(frame.write_json())
     else:

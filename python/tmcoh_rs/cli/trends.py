@@ -114,17 +114,21 @@ def _print_in_brief(model: "TopicModel", table: "pl.DataFrame", topics: list[int
     import numpy as np
     import polars as pl
 
-    from ..analysis.prevalence import leading_groups
+    from ..analysis.prevalence import leading_groups, without_thin_periods
     from ..analysis.trend_charts import NO_GROUP, short_titles
 
     keys = table.columns[: table.columns.index("topic")]
     if len(keys) > 1:
         print_frame(table.filter(table["topic"].is_in(topics or range(model.k))))
         return
+    totals = table["tweets"].to_numpy().reshape(-1, model.k).sum(axis=0)
+    left_out = ""
+    if keys == ["time"]:
+        table, left_out = without_thin_periods(table)
     cells = table[keys[0]].gather_every(model.k)
     counts = table["tweets"].to_numpy().reshape(len(cells), model.k)
     sizes = counts.sum(axis=1)
-    shown = topics or np.argsort(-counts.sum(axis=0), kind="stable").tolist()
+    shown = topics or np.argsort(-totals, kind="stable").tolist()
     shares = counts[:, shown] / sizes[:, None]
 
     def percent(values: Any) -> list[str]:
@@ -132,7 +136,7 @@ def _print_in_brief(model: "TopicModel", table: "pl.DataFrame", topics: list[int
 
     columns = {
         "topic": short_titles(model, shown),
-        "overall": percent(counts.sum(axis=0)[shown] / sizes.sum()),
+        "overall": percent(totals[shown] / totals.sum()),
     }
     if keys == ["time"]:
         is_daily = (cells == cells.dt.truncate("1d")).all()
@@ -155,3 +159,5 @@ def _print_in_brief(model: "TopicModel", table: "pl.DataFrame", topics: list[int
         columns["largest in"] = [", ".join(leaders[topic]) for topic in shown]
         title = f"Share of tweets by {keys[0]}, in {len(cells):,} groups"
     print_frame(pl.DataFrame(columns), title=title)
+    if left_out:
+        click.echo(left_out)

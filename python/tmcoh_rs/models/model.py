@@ -22,7 +22,8 @@ from ..text import Tokenizer
 from . import summary
 from .counts import SparseCounts
 from .fit import Best, Fit, Sample
-from .memory import check_matrix_memory, check_memory
+from .memory import check_fit_memory, check_matrix_memory, check_memory
+from .names import carried_names
 from .settings import Settings, checked_iterations, default_shards, whole_number
 from .topic_words import TopicWords
 
@@ -80,7 +81,10 @@ class TopicModel(Settings, ABC):
         return self
 
     def train(self, iterations: int | Literal["auto"] = "auto", *, quiet: bool = False) -> Self:
-        """Run more sweeps. The result equals that of a fit that was never stopped."""
+        """Run more sweeps. The result equals that of a fit that was never stopped.
+
+        Topics can change their ids, so each name follows its topic's tokens.
+        """
         more = checked_iterations(iterations)
         fit = self._with_tweets("training it further")
         if fit.sampler_version != chain.SAMPLER_VERSION:
@@ -91,7 +95,9 @@ class TopicModel(Settings, ABC):
         names = self._names
         last = more if more == "auto" else self.sweeps_ + more
         self._run(fit.sample, fit.shards, last, fit.state)
-        self._names, self.iterations = names, self.sweeps_
+        self.iterations = self.sweeps_
+        if names:
+            self._names = carried_names(names, fit, self._fit)
         if not quiet:
             self._notice_if_unsettled()
         return self
@@ -100,6 +106,7 @@ class TopicModel(Settings, ABC):
         self, sample: Sample, shards: int, last: int | Literal["auto"], start: State | None
     ) -> None:
         """Run a chain up to sweep `last`. Unless it gets there, the model stays as it was."""
+        check_fit_memory(sample, self.k, has_background=self.has_background)
         vocabulary, words, offsets = sample.tokens
         job: Job = {
             "words": words,

@@ -22,6 +22,7 @@ from .pools import Pools
 Keys = tuple[str, pl.DataFrame]
 
 BURST_THRESHOLD = 5.0
+BURST_POOLS_PER_TWEET = 2
 BURST_INTERVALS = ("1d", "1h", "10m", "1m", "10s", "1s")
 # A long text joins the pool of each of its words, so its copies grow with its length squared.
 MOST_COPIES_OF_A_TOKEN = 100
@@ -154,8 +155,22 @@ def _by_burst(corpus: Corpus, argument: str) -> Keys:
             f"{interval}; choose a shorter interval or a threshold below that, not {threshold:g}"
         )
     scores = core.burst_scores(corpus.numbered, numbers, n_bins)
+    if not deviations:
+        threshold = _selective_threshold(corpus, scores)
     name = f"burst:{interval}:{str(threshold).removesuffix('.0')}"
     return name, _holders(corpus, scores > threshold)
+
+
+def _selective_threshold(corpus: Corpus, scores: NDArray[np.float64]) -> float:
+    """The default threshold, raised by tenths until few words pass: over many bins most pass 5."""
+    highest_first = np.argsort(-scores)
+    copies = np.cumsum(document_counts(corpus.numbered)[highest_first])
+    too_many = scores[highest_first][copies > BURST_POOLS_PER_TWEET * corpus.n_documents]
+    if not len(too_many):
+        return BURST_THRESHOLD
+    # The burstiest words always pass, however many they are.
+    tenths = min(math.ceil(10 * too_many[0]), math.ceil(10 * scores.max()) - 1)
+    return max(BURST_THRESHOLD, tenths / 10)
 
 
 _SCHEMES: dict[str, Callable[[Corpus, str], Keys]] = {

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from ..errors import InputError, notice
-from ..storage import PathLike, stored_kind
+from ..storage import PathLike, local, stored_kind
 from .source import Options, Source
 
 Paths = PathLike | Iterable[PathLike]
@@ -40,7 +40,7 @@ def uncompressed_name(path: Path) -> Path:
 
 
 def _matches(item: PathLike) -> list[Path]:
-    path = Path(item).expanduser()
+    path = local(item)
     # A name such as `tweets [1].csv` is a file before it is a pattern.
     if os.fspath(item) and os.path.lexists(path):
         return [path]

@@ -12,7 +12,7 @@ from .._core import cooccurrence
 from ..corpus import Corpus
 from ..errors import InputError
 from ..forks import require_polars
-from ..storage import Folder, PathLike, new_folder
+from ..storage import Folder, PathLike, local, new_folder
 from ..text import Tokenizer
 from .counting import Counted, Counting, without_retweets
 from .metrics import PairCounts, pmi
@@ -112,7 +112,7 @@ class PmiTable:
             return Counted(self._counts, self.tokenizer)
 
         _store(path, overwrite, self.settings, copy)
-        self.path = Path(path).resolve()
+        self.path = local(path).resolve()
 
     def verify(self) -> None:
         """Check the whole table now, and raise `InputError` if any of it is damaged."""

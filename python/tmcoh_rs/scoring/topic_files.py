@@ -9,7 +9,7 @@ from typing import Any
 import polars as pl
 
 from ..errors import InputError
-from ..storage import PathLike
+from ..storage import PathLike, local
 from ..tables import unguarded
 
 MAX_BYTES = 100 << 20
@@ -26,7 +26,7 @@ def read_topics(path: PathLike) -> dict[int, list[str]]:
     JSON lists of words; or a CSV or JSON table with a column `words`, as `tmcoh topics` prints.
     Topics that the file does not number count from 0.
     """
-    text = _text(Path(path))
+    text = _text(local(path))
     lines = [line.rstrip("\r") for line in text.split("\n") if line.strip()]
     if not lines:
         raise InputError(f"{path} is empty; {_FORMATS}")

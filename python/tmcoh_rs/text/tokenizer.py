@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, fields, replace
 from functools import lru_cache
-from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -16,13 +15,14 @@ from .. import progress
 from .._core import text as core
 from ..errors import InputError
 from ..machine import thread_count
-from ..storage import MANIFEST, PathLike, new_file
+from ..storage import MANIFEST, PathLike, local, new_file
 
 LANGUAGES = tuple(core.LANGUAGES)
 """The codes of the languages that have a list of function words."""
 
 RULES_VERSION = 1
-"""Raised whenever the same settings come to split a text differently."""
+"""Raised whenever the same settings come to split a text differently. The core gets each
+tokenizer's `rules_version` and must keep the earlier rules, which saved models split by."""
 
 _NUMBER_OF_LANGUAGE = {code: number for number, code in enumerate(LANGUAGES)}
 _NUMBER_OF_LANGUAGE |= {
@@ -179,10 +179,11 @@ class Tokenizer:
     @classmethod
     def load(cls, path: PathLike) -> Self:
         """The tokenizer of a saved model, table or run, or of a file that `save` wrote."""
-        is_folder = Path(path).is_dir()
+        path = local(path)
+        is_folder = path.is_dir()
         remedy = "give a model, a table, a run, or a tokenizer's JSON file"
         try:
-            stored = json.loads((Path(path) / MANIFEST if is_folder else Path(path)).read_bytes())
+            stored = json.loads((path / MANIFEST if is_folder else path).read_bytes())
             if is_folder:
                 stored = stored.get("corpus", stored)["tokenizer"]
         except (OSError, ValueError, KeyError, AttributeError, RecursionError) as error:
@@ -205,11 +206,11 @@ class Tokenizer:
 
 @lru_cache(maxsize=8)
 def _compiled(tokenizer: Tokenizer) -> core.Tokenizer:
-    # Refused only here, so that an older model still loads and shows its topics.
-    if tokenizer.rules_version != RULES_VERSION:
+    # Refused only here, so that a newer model still loads and shows its topics.
+    if tokenizer.rules_version not in range(1, RULES_VERSION + 1):
         raise InputError(
             f"these words were split by rules of version {tokenizer.rules_version}, and this "
-            f"tmcoh-rs has version {RULES_VERSION}; use that release, or start from the tweets"
+            f"tmcoh-rs knows those up to {RULES_VERSION}; upgrade it, or start from the tweets"
         )
     named = tokenizer.languages
     return core.Tokenizer(
