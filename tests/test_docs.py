@@ -4,19 +4,25 @@ A page's blocks run in order, in one folder and one namespace. Blocks that canno
 as installs and benchmarks, are fenced as ```shell or ```text.
 """
 
+import inspect
 import re
 import shlex
 import shutil
 import subprocess
+from functools import reduce
 from pathlib import Path
 
+import click
 import pytest
 
 import tmcoh_rs as tm
 from commands import tmcoh
+from tmcoh_rs.cli import main
+from tmcoh_rs.sweeps import Run
 
-ROOT = Path(__file__).parent.parent
+ROOT = Path(__file__).resolve().parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+REFERENCE = (ROOT / "docs" / "reference.md").read_text(encoding="utf-8")
 FENCE = re.compile(r"^( *)```(\w*)\n(.*?)^\1```$", re.MULTILINE | re.DOTALL)
 
 
@@ -64,3 +70,70 @@ def test_examples_run(page, examples, tmp_path, monkeypatch):
             exec(compile(code, page, "exec"), namespace)
         else:
             run_shell(code)
+
+
+def prose(page):
+    return FENCE.sub("", page.read_text(encoding="utf-8"))
+
+
+def anchors(page):
+    headings = re.findall(r"(?m)^#+ (.+)", prose(page))
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
+def links(page):
+    """Yield the file and anchor of each link within the project."""
+    for path, anchor in re.findall(r"\]\(([^):#]*)#?([^):]*)\)", prose(page)):
+        yield (page.parent / path).resolve() if path else page, anchor
+
+
+def test_links_lead_somewhere():
+    broken = [
+        f"{page.name}: {target.name}#{anchor}"
+        for page in PAGES
+        for target, anchor in links(page)
+        if not target.exists() or (anchor and anchor not in anchors(target))
+    ]
+    assert not broken
+
+
+def test_the_readme_lists_every_page():
+    readme, *pages = PAGES
+    assert set(pages) <= {target for target, _ in links(readme)}
+
+
+def commands(command=main, name="tmcoh"):
+    """Yield each command's usage line and options."""
+    context = click.Context(command)
+    if isinstance(command, click.Group):
+        for part in command.list_commands(context):
+            yield from commands(command.get_command(context, part), f"{name} {part}")
+    else:
+        usage = " ".join([name, *command.collect_usage_pieces(context)[1:]])
+        yield usage, {p.opts[0] for p in command.params if isinstance(p, click.Option)}
+
+
+def test_the_reference_has_the_real_commands_and_options():
+    rows = dict(re.findall(r"(?m)^\| (`tmcoh .*?`|\*\w+\*) \|.*\|(.*)\|$", REFERENCE))
+
+    def options(cell):
+        shared = [options(rows[group]) for group in re.findall(r"\*\w+\*", cell)]
+        return set(re.findall(r"`(-.*?)`", cell)).union(*shared)
+
+    listed = {usage.strip("`"): options(cell) for usage, cell in rows.items() if usage[0] == "`"}
+    assert listed == dict(commands())
+
+
+def test_the_reference_has_the_real_names_and_arguments():
+    owners = {"tm": tm, "model": tm.LDA, "table": tm.PmiTable, "run": Run}
+    rows = re.findall(r"(?m)^\| `(\w+)\.([\w.]+)(\(.*?\))?` \|", REFERENCE)
+    assert {path.split(".")[0] for owner, path, _ in rows if owner == "tm"} == set(tm.__all__)
+    for owner, path, arguments in rows:
+        found = reduce(getattr, path.split("."), owners[owner])
+        if arguments:
+            bare = [
+                parameter.replace(annotation=parameter.empty, default=parameter.empty)
+                for parameter in inspect.signature(found).parameters.values()
+                if parameter.name != "self"
+            ]
+            assert arguments == str(inspect.Signature(bare)), path

@@ -2,6 +2,7 @@
 
 import importlib
 import logging
+import sys
 from types import ModuleType
 
 
@@ -19,5 +20,6 @@ def import_extra(module: str, extra: str) -> ModuleType:
     try:
         return importlib.import_module(module)
     except ModuleNotFoundError as error:
-        remedy = f'In the tmcoh-rs folder, run: pip install ".[{extra}]"'
+        # This Python's pip finds tmcoh-rs installed, and fetches only what the extra adds.
+        remedy = f'Run: {sys.executable} -m pip install "tmcoh-rs[{extra}]"'
         raise InputError(f"this needs the '{extra}' extra. {remedy}") from error
