@@ -19,6 +19,7 @@ import peers
 import tmcoh_rs as tm
 from corpora import zipf_tweets
 from tmcoh_rs._core.chain import instruction_sets
+from tmcoh_rs.storage import new_folder
 
 SWEEPS = 200
 # Exact samplers end up to this far apart.
@@ -166,16 +167,29 @@ def test_shapes(shape: str, benchmark: Any, record: Record) -> None:
 
 
 def test_peak_memory(corpus: tm.Corpus, tmp_path: Path, benchmark: Any, record: Record) -> None:
-    """Whole processes that read the same tokens and fit K=100."""
-    job = peers.Job(corpus.numbered, 100, sweeps=40)
-    texts = job.token_lists().list.join(" ").to_frame("text")
-    texts.write_parquet(tmp_path / "tokens.parquet")
-    fit = ["fit", tmp_path / "tokens.parquet", "--model", "lda", "-k", 100, "--iterations", 40]
-    ours = benchmark.pedantic(
-        peers.peak_megabytes, (sys.executable, "-m", "tmcoh_rs", *fit, "--out", tmp_path / "model")
-    )
+    """Whole processes at K=100. Mallet's loads imported tokens and fits them, as does our "fit".
+
+    Our "command" also reads and tokenises the text, and scores and saves the model.
+    """
+    job = peers.Job(corpus.numbered, 100, sweeps=30)
     theirs = peers.peak_megabytes(*peers.mallet_command(job, tmp_path))
-    record("megabytes", tmcoh=ours, mallet=theirs, share=ours / theirs)
+    with new_folder(tmp_path / "corpus", "corpus", 1, overwrite=False) as writer:
+        corpus.without_tweets().write(writer)
+    corpus.rows.write_parquet(tmp_path / "tweets.parquet")
+    script = (
+        "import sys, tmcoh_rs as tm; from tmcoh_rs.storage import Folder; "
+        "tm.LDA(100, iterations=30).fit(tm.Corpus.read(Folder(sys.argv[1], 'corpus', 1)))"
+    )
+    settings = ["--model", "lda", "-k", 100, "--iterations", 30, "--out", tmp_path / "model"]
+    commands = {
+        "fit": ["-c", script, tmp_path / "corpus"],
+        "command": ["-m", "tmcoh_rs", "fit", tmp_path / "tweets.parquet", *settings],
+    }
+    peaks = benchmark.pedantic(
+        lambda: {name: peers.peak_megabytes(sys.executable, *c) for name, c in commands.items()}
+    )
+    for name, ours in peaks.items():
+        record(name, megabytes=ours, mallet=theirs, share=ours / theirs)
 
 
 @pytest.mark.parametrize("priors", ["paper", "learned"])
