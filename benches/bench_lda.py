@@ -3,6 +3,7 @@
 Our seconds are those of the whole call to `fit`. Choose cases with pytest's `-k`.
 """
 
+import heapq
 import os
 import sys
 import time
@@ -145,6 +146,35 @@ def test_own_settings(
     for name in {"avx2", "baseline"} & set(instruction_sets()):
         monkeypatch.setenv("TMCOH_SIMD", name)
         compare(name, lda())
+
+
+def dealt(sizes: np.ndarray, shards: int) -> np.ndarray:
+    """Each item's shard as the sampler deals them: the largest first, each to the emptiest."""
+    loads, owners = [(0, shard) for shard in range(shards)], np.zeros(len(sizes), int)
+    for item in np.argsort(-sizes, kind="stable"):
+        load, owners[item] = loads[0]
+        heapq.heapreplace(loads, (load + sizes[item], owners[item]))
+    return owners
+
+
+@pytest.mark.parametrize("cores", [16, 64])
+def test_projection(corpus: tm.Corpus, cores: int, benchmark: Any, record: Record) -> None:
+    """The speed-up to expect at K=100 with a shard per core, over one core with default shards.
+
+    A round lasts as long as its largest block, and 20 microseconds more to start and join threads.
+    Setting up counts as work for one core, though much of it is shared.
+    """
+    settings = {"threads": 1, "priors": "paper", "iterations": SWEEPS}
+    alone = timed(tm.LDA(100, **settings), corpus)
+    set_up = timed(tm.LDA(100, **settings | {"iterations": 0}, shards=cores), corpus)
+    sweeping = once(benchmark, tm.LDA(100, **settings, shards=cores), corpus) - set_up
+    owners = peers.Job(corpus.numbered, 100).owners()
+    of_pool = dealt(np.bincount(owners), cores)[owners]
+    of_word = dealt(np.bincount(corpus.words), cores)[corpus.words]
+    blocks = np.bincount((of_word - of_pool) % cores * cores + of_pool, minlength=cores**2)
+    critical_share = blocks.reshape(cores, cores).max(axis=1).sum() / corpus.n_tokens
+    seconds = set_up + sweeping * critical_share + SWEEPS * cores * 20e-6
+    record("projection", blocks=1 / critical_share, set_up=set_up, speed_up=alone / seconds)
 
 
 SHAPES = {

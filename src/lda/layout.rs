@@ -370,10 +370,18 @@ impl Layout {
 
     /// The tokens' topics, in corpus order.
     pub fn assignments(&self, documents: Documents) -> Vec<i16> {
+        let by_shard = self.document_shards.par_iter().map(|shard| {
+            let places = places(documents, &shard.members, &shard.starts);
+            let mut topics = Vec::with_capacity(shard.tokens.len());
+            topics.extend(places.map(|(_, here)| shard.topic(shard.tokens[here]) as i16));
+            topics
+        });
         let mut topics = vec![0; documents.words().len()];
-        for shard in &self.document_shards {
-            for (in_corpus, here) in places(documents, &shard.members, &shard.starts) {
-                topics[in_corpus] = shard.topic(shard.tokens[here]) as i16;
+        for (shard, own) in (self.document_shards.iter()).zip(by_shard.collect::<Vec<_>>()) {
+            let mut rest = &own[..];
+            for span in shard.members.iter().map(|&d| documents.span(d as usize)) {
+                topics[span.clone()].copy_from_slice(&rest[..span.len()]);
+                rest = &rest[span.len()..];
             }
         }
         topics

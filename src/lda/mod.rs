@@ -136,9 +136,13 @@ impl<'a> Lda<'a> {
             by_topic,
             row_totals: self.layout.pool_lengths.clone(),
         };
-        let words = self.layout.word_shards.iter().flat_map(|s| s.words());
+        let by_word_shard: Vec<_> = (self.layout.word_shards.par_iter())
+            .map(|shard| Histogram::of(shard.words().flatten().map(|entry| entry.count())))
+            .collect();
+        let mut cells = Histogram::default();
+        by_word_shard.iter().for_each(|part| cells.merge(part));
         let of_words = SymmetricCounts {
-            cells: Histogram::of(words.flatten().map(|entry| entry.count())),
+            cells,
             row_totals: Histogram::of(self.totals.iter().copied()),
             columns: self.documents.n_words(),
         };
