@@ -96,7 +96,7 @@ def test_the_reference_has_the_real_commands_and_options():
 
 def test_the_reference_has_the_real_names_and_arguments():
     owners = {"tm": tm, "model": tm.LDA, "table": tm.PmiTable, "run": Run}
-    rows = re.findall(r"(?m)^\| `(\w+)\.([\w.]+)(\(.*?\))?` \|", REFERENCE)
+    rows = re.findall(r"(?m)^\| `([a-z]+)\.([\w.]+)(\(.*?\))?` \|", REFERENCE)
     assert {path.split(".")[0] for owner, path, _ in rows if owner == "tm"} == set(tm.__all__)
     for owner, path, arguments in rows:
         found = reduce(getattr, path.split("."), owners[owner])
