@@ -1,9 +1,11 @@
 import subprocess
 import sys
+from functools import partial
 
 import pytest
 
 import tmcoh_rs as tm
+from commands import tmcoh, tmcoh_process
 from tmcoh_rs import storage
 
 # Dies without clearing up, just before its nth rename.
@@ -55,3 +57,17 @@ def test_a_tilde_is_the_home_folder(tmp_path, monkeypatch):
     tm.write_table(model.tweet_topics(), "~/topics.csv")
     assert tm.Tokenizer.load("~/model") == tm.load_model("~/model").tokenizer_
     assert sorted(path.name for path in tmp_path.iterdir()) == ["model", "topics.csv"]
+
+
+@pytest.mark.parametrize("name", ["model", "a.csv", "a.parquet", "a.jsonl", "a.xlsx"])
+def test_a_full_disk_names_the_target_and_spares_the_earlier_result(tmp_path, name):
+    resource = pytest.importorskip("resource")
+    tm.planted_tweets(300, 2).write_csv(tmp_path / "tweets.csv")
+    command = ["fit", "--iterations", 1] if name == "model" else ["read"]
+    command += [tmp_path / "tweets.csv", "--out", tmp_path / name, "--overwrite"]
+    tmcoh(*command)
+    before = {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
+    limit = partial(resource.setrlimit, resource.RLIMIT_FSIZE, (1500, 1500))
+    result = tmcoh_process(*command, exit_code=2, preexec_fn=limit)
+    assert result.stderr.strip().endswith(f"{tmp_path / name}'")
+    assert {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()} == before

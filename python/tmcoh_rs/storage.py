@@ -4,6 +4,7 @@ A stored result is a folder with `manifest.json` and `.npy` or Parquet parts. Th
 each part's size and CRC-32, and a CRC-32 of its own content.
 """
 
+import errno
 import json
 import os
 import platform
@@ -257,7 +258,11 @@ def _scratch_beside(target: Path) -> Iterator[Path]:
     try:
         yield scratch
     except OSError as error:
-        if error.errno and not error.filename:
+        if not error.errno:
+            # numpy and polars report a short write without its cause.
+            reason = f"the write failed, so the disk may be full ({error})"
+            raise OSError(errno.EIO, reason, str(target)) from error
+        if not error.filename or str(error.filename).startswith(str(scratch)):
             error.filename = str(target)
         raise
     finally:

@@ -7,6 +7,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from .errors import InputError
+from .forks import require_polars
 
 GROUP_SIZE = 3
 """Topics 0-2 are related, as are 3-5 and so on: the same authors write about them."""
@@ -77,6 +78,7 @@ def planted_tweets(
     party leans to every other group; each topic peaks on a day of its own. Every seed has the
     same topics, so one seed's tweets can be the background of another's.
     """
+    require_polars("making tweets")
     _check_range("n_tweets", n_tweets, MAX_TWEETS)
     _check_range("n_authors", n_authors, MAX_AUTHORS)
     if not 0 <= retweet_share < 1:

@@ -10,6 +10,7 @@ import polars as pl
 import polars.selectors as cs
 
 from .errors import InputError
+from .forks import require_polars
 from .storage import PathLike, check_new_file, new_file, written
 
 SUFFIXES = (".csv", ".tsv", ".jsonl", ".parquet", ".xlsx")
@@ -35,11 +36,17 @@ def write_table(frame: pl.DataFrame, path: PathLike, *, overwrite: bool = False)
 
     In CSV, TSV and workbooks, lists are joined, and no text can run as a formula.
     """
+    require_polars("writing a table")
     check_table_target(path, overwrite=overwrite)
     suffix = Path(path).suffix.lower()
     with new_file(path, overwrite=overwrite) as draft:
         if suffix == ".xlsx":
-            _write_workbook(flatten(frame), draft, path)
+            from xlsxwriter.exceptions import FileCreateError
+
+            try:
+                _write_workbook(flatten(frame), draft, path)
+            except FileCreateError as error:
+                raise error.args[0] from None  # the OSError that it wraps
             return
         with draft.open("wb") as file:
             if suffix == ".parquet":
@@ -126,6 +133,7 @@ def _write_workbook(frame: pl.DataFrame, draft: Path, path: PathLike) -> None:
     )
     options = {
         "constant_memory": True,
+        "tmpdir": str(draft.parent),
         "nan_inf_to_errors": True,
         "default_date_format": "yyyy-mm-dd hh:mm:ss",
     }

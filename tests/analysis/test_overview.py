@@ -126,3 +126,23 @@ def test_an_enormous_example_is_cut():
     model = with_known_topics([["word"] * 20_000], [0], 1)
     assert [len(text) for text in tm.topics_table(model)["typical"][0]] == [600]
     assert len(analysis.typical_tweets(model)["text"].item()) == 99_999
+
+
+def test_a_topic_of_one_reposted_headline_is_flagged():
+    docs = [[*"abc"], [*"cab"]] * 10 + [["x", f"y{n % 15}"] for n in range(20)] + [["z"]] * 19
+    table = tm.topics_table(with_known_topics(docs, [0] * 20 + [1] * 20 + [2] * 19, 3))
+    assert table.sort("topic")["flags"].to_list() == ["repeated text", "", ""]
+
+
+def test_examples_are_unescaped():
+    model = tm.LDA(1, iterations=1).fit(["bread &amp; butter"] * 5)
+    assert tm.topics_table(model)["typical"].to_list() == [["bread & butter"]]
+
+
+def test_labels_that_would_merge_topics_are_pointed_out(caplog):
+    model = with_known_topics([["tax"], ["tax"], ["bus"]], [0, 1, 2], 5)
+    tm.with_topics(model)
+    assert "Topics 0 and 1 have the same label, 'tax'" in caplog.text
+    caplog.clear()
+    tm.with_topics(model.name_topics({0: "Income tax"}))
+    assert "same label" not in caplog.text

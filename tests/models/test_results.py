@@ -126,3 +126,24 @@ def test_a_fit_too_large_for_memory_is_refused(kind, corpus, monkeypatch):
     monkeypatch.setattr(memory, "available_memory", lambda: 10 * corpus.n_tokens)
     with pytest.raises(tm.InputError, match=r"fitting 50 topics to .* tokens needs"):
         kind(50, iterations=1).fit(corpus)
+
+
+def test_a_new_retweets_topic_does_not_depend_on_who_passed_it_on(corpus):
+    model = tm.TwitterLDA(5, iterations=20).fit(corpus)
+    writer, *others = model.documents_["author"].unique().sort().head(6)
+    word = model.background_words(1)[0]
+    texts = [word] + [f"RT @{writer.upper()}: {word}"] * 5
+    matrix = model.topic_matrix(pl.DataFrame({"author": [writer, *others], "text": texts}))
+    assert (matrix == matrix[0]).all()
+    assert (model.topic_matrix(pl.DataFrame({"author": others, "text": word})) != matrix[0]).any()
+
+
+@pytest.mark.parametrize("setting", ["k", "seed"])
+def test_a_fit_is_not_passed_off_under_other_settings(corpus, tmp_path, setting):
+    model = tm.LDA(3, iterations=1).fit(corpus)
+    setattr(model, setting, 7)
+    for action in (lambda: model.save(tmp_path / "model"), model.train):
+        with pytest.raises(tm.InputError, match=f"{setting} was .* now 7"):
+            action()
+    model.fit(corpus).save(tmp_path / "model")
+    assert tm.load_model(tmp_path / "model").train(1).settings[setting] == 7

@@ -96,6 +96,21 @@ def test_borders_of_blocks_and_batches_change_nothing(write, small_parts, monkey
         assert_clean(read_tweets(path, encoding="utf-16" if form == "UTF-16" else "utf-8"))
 
 
+@pytest.mark.parametrize("ending", ["\r", "\r\n"])
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("El año que viene", "cp1252"),
+        ("We’re voting, don’t forget…", "cp1252"),
+        ("Привет, как дела у тебя сегодня", "cp1251"),
+        ("東京で地震がありました", "cp932"),
+    ],
+)
+def test_one_line_decides_the_encoding_whatever_the_line_ends(write, ending, text, encoding):
+    lines = ["we vote on the budget today"] * 200 + [text]
+    assert read_tweets(write("a.txt", ending.join(lines).encode(encoding)))["text"][-1] == text
+
+
 def test_an_accent_far_down_a_file_decides_its_encoding(write):
     text = "text\n" + "plain words only\n" * 130_000 + "Le café est très bon, déjà à l’été\n"
     tweets = read_tweets(write("late.csv", text.encode("cp1252")))

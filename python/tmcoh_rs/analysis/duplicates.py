@@ -1,4 +1,4 @@
-"""Topics that say the same thing."""
+"""Topics that say the same thing, and tweets that do."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -10,6 +10,7 @@ from ..models import TopicModel
 
 WORDS_COMPARED = 10
 WORDS_SHARED = 7
+_FEWEST_TWEETS = 20
 
 
 def near_duplicates(topics: TopicModel | Sequence[Sequence[str]]) -> pl.DataFrame:
@@ -32,3 +33,18 @@ def near_duplicates(topics: TopicModel | Sequence[Sequence[str]]) -> pl.DataFram
             if shared.max() >= WORDS_SHARED:
                 rows.append((topic, int(shared.argmax()), int(shared.max())))
     return pl.DataFrame(rows, dict.fromkeys(("topic", "twin", "shared"), pl.Int64), orient="row")
+
+
+def repeated_texts(model: TopicModel) -> pl.DataFrame:
+    """The share of a topic's tweets that only repeat another's words: topic, repeated.
+
+    A headline that many accounts post is no retweet, yet makes a small and very coherent topic.
+    Topics with under 20 tweets are left out.
+    """
+    corpus = model.corpus_
+    # A sum of the words' hashes stands for a document, whatever their order.
+    sums = np.zeros(corpus.n_tokens + 1, np.uint64)
+    np.cumsum(pl.Series(corpus.vocabulary).hash().to_numpy()[corpus.words], out=sums[1:])
+    bags = model.document_topics().select("topic", bag=np.diff(sums[corpus.offsets]))
+    bags = bags.drop_nulls().filter(pl.len().over("topic") >= _FEWEST_TWEETS)
+    return bags.group_by("topic").agg(repeated=1 - pl.col("bag").n_unique() / pl.len())

@@ -7,6 +7,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from ..corpus import Corpus
+from ..forks import require_polars
 from ..models import TopicModel
 from ..models.counts import spread
 from ..models.settings import whole_number
@@ -25,12 +26,14 @@ def typical_tweets(model: TopicModel, n: int = 3) -> pl.DataFrame:
     They have the largest product of their probability for the topic and the number of its top 10
     words that they hold. Probability alone will not do, as it is 1 for many tweets.
     """
+    require_polars("choosing examples")
     score = pl.col("probability") * pl.Series(_top_words_held(model))
     return _best_tweets(model, score, n)
 
 
 def most_retweeted(model: TopicModel, n: int = 3) -> pl.DataFrame:
     """Each topic's `n` most retweeted tweets, by the file's counts or by its copies of them."""
+    require_polars("choosing examples")
     return _best_tweets(model, pl.when(pl.col("retweets") > 0).then("retweets"), n)
 
 

@@ -1,18 +1,21 @@
 """The table that a study starts from: every topic, ranked by coherence."""
 
+import html
+
 import polars as pl
 
 from ..errors import notice
 from ..models import TopicModel
 from ..models.settings import whole_number
 from ..scoring import PmiTable, coherence
-from .duplicates import near_duplicates
+from .duplicates import near_duplicates, repeated_texts
 from .examples import most_retweeted, typical_tweets
 from .shares import topic_shares
 
 _LONGEST_EXAMPLE = 600
 _MOSTLY = 0.5
 """A topic is mostly one account's when that account wrote more than this share of its tweets."""
+_REPEATED_SHARE = 1 / 3
 
 
 def topics_table(
@@ -47,10 +50,14 @@ def topics_table(
     rows = topic_shares(model, retweets=retweets).with_columns(words=top_words)
     rows = rows.join(_scores(model, table, metric, quiet=quiet), "topic")
     rows = rows.join(near_duplicates(model), "topic", how="left")
+    if model.has_tweets:
+        rows = rows.join(repeated_texts(model), "topic", how="left")
     for name, choose in (("typical", typical_tweets), ("most_retweeted", most_retweeted)):
         texts = pl.DataFrame(schema={"topic": pl.Int64, "text": pl.String})
         if examples and model.has_tweets:
             texts = choose(model, examples)
+            plain = [html.unescape(text or "") for text in texts["text"]]
+            texts = texts.with_columns(text=pl.Series(plain, dtype=pl.String))
         lists = texts.group_by("topic").agg(_shortened(pl.col("text")).alias(name))
         rows = rows.join(lists, "topic", how="left").with_columns(pl.col(name).fill_null([]))
     # A topic with no words scores 0, which some metrics would put above the real ones.
@@ -82,9 +89,11 @@ def _flags(model: TopicModel) -> pl.Expr:
     # Where one account wrote everything, saying so of each topic tells nothing.
     has_accounts = model.documents_["author"].drop_nulls().n_unique() > 1
     is_one_account = (pl.col("author_share") > _MOSTLY) & has_accounts
+    is_repetitive = pl.col("repeated") > _REPEATED_SHARE if model.has_tweets else pl.lit(False)
     flags = pl.concat_list(
         pl.when(pl.col("tweets") == 0).then(pl.lit("empty")),
         pl.format("near-duplicate of {}", "twin"),
         pl.when(is_one_account).then(pl.lit("mostly one account")),
+        pl.when(is_repetitive).then(pl.lit("repeated text")),
     )
     return flags.list.drop_nulls().list.join("; ").alias("flags")

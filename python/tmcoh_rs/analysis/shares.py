@@ -5,12 +5,14 @@ from collections.abc import Iterable
 import polars as pl
 
 from ..errors import InputError
+from ..forks import require_polars
 from ..models import TopicModel
 from ..models.settings import whole_number
 
 
 def counted_tweets(model: TopicModel, *, retweets: bool) -> tuple[pl.DataFrame, pl.Series]:
     """The tweets that shares count, and each one's topic, which is null if it has no word."""
+    require_polars("counting topics' tweets")
     if retweets:
         return model.rows_, model.tweet_topics()["topic"]
     return model.documents_, model.document_topics()["topic"]

@@ -1,6 +1,5 @@
 """`tmcoh topics`."""
 
-import html
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -204,5 +203,5 @@ def _print_in_full(row: dict[str, Any]) -> None:
         if texts:
             click.echo(f"  {heading}:")
             for text in texts:
-                click.echo(f"  - {printable(html.unescape(text or ''))}")
+                click.echo(f"  - {printable(text)}")
     click.echo()

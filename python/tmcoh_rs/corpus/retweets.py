@@ -163,3 +163,9 @@ def _with_own_authors_columns(
         if column.dtype != pl.Object
         and pl.DataFrame([authored["author"], column]).n_unique() == authors.height
     )
+
+
+def original_authors(rows: pl.DataFrame, known: pl.Series) -> pl.Series:
+    """Who wrote each row's words: for a retweet, the name after `RT @` as `known` spells it."""
+    names = _as_authors(rows["text"].str.extract(_PREFIX), known)
+    return names.zip_with(rows.select(is_retweet()).to_series(), rows["author"])

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from ..errors import InputError, notice
+from ..forks import require_polars
 from ..models import TopicModel
 from ..scoring import PmiTable
 from ..storage import PathLike, new_file, new_folder
@@ -46,6 +47,7 @@ def export(
         background: What to score the topics table against.
         overwrite: Whether to replace an earlier result.
     """
+    require_polars("exporting a model")
     if format not in FORMATS:
         raise InputError(f"format must be one of {', '.join(FORMATS)}, not {format!r}")
     if table is not None and (format not in TABLE_FORMATS or table not in TABLES):

@@ -1,6 +1,5 @@
 """Reading the state that `mallet train-topics --output-state` wrote, as a model."""
 
-import os
 from collections.abc import Iterator
 from itertools import islice
 from typing import Any
@@ -12,11 +11,12 @@ from .. import progress
 from ..corpus import Corpus
 from ..corpus.numbered import Numbered
 from ..errors import InputError
+from ..forks import require_polars
 from ..models import LDA
 from ..readers import as_tweets
 from ..readers.decoding import byte_blocks, lines, utf8_blocks
 from ..readers.source import CUT_OFF, Options, Source
-from ..storage import PathLike
+from ..storage import PathLike, local
 from .mallet_files import STATE_HEADER
 
 LINES_AT_ONCE = 200_000
@@ -48,7 +48,8 @@ def load_mallet_state(path: PathLike, tweets: Any = None, **settings: Any) -> LD
             texts, authors, times and other columns. Without it, an id is the document's number.
         settings: Arguments of `LDA`, for further training.
     """
-    source = Source(os.fspath(path), Options())
+    require_polars("loading a Mallet state")
+    source = Source(str(local(path)), Options())
     if not source.path.is_file():
         raise source.error(f"there is no such file; {_REMEDY}")
     text = lines(utf8_blocks(byte_blocks(source), source), source)

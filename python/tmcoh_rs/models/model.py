@@ -49,6 +49,7 @@ class TopicModel(Settings, ABC):
         self._check()
         self._result: Fit | None = None
         self._names: dict[int, str] = {}
+        self._fitted_with = self.settings
 
     # What sets the models apart.
 
@@ -86,6 +87,7 @@ class TopicModel(Settings, ABC):
         Topics can change their ids, so each name follows its topic's tokens.
         """
         more = checked_iterations(iterations)
+        self._check_unchanged()
         fit = self._with_tweets("training it further")
         if fit.sampler_version != chain.SAMPLER_VERSION:
             raise InputError(
@@ -132,7 +134,16 @@ class TopicModel(Settings, ABC):
             vocabulary, words, state["assignments"], self.k, has_background=self.has_background
         )
         self._result = Fit(sample, state, shards, chain.SAMPLER_VERSION, topic_words)
-        self._names = {}
+        self._names, self._fitted_with = {}, self.settings
+
+    def _check_unchanged(self) -> None:
+        """Refuse to pass a fit off as that of other settings."""
+        for name, value in self.settings.items():
+            if self.is_fitted and name != "iterations" and value != self._fitted_with[name]:
+                raise InputError(
+                    f"{name} was {self._fitted_with[name]!r} in the fit, and is now {value!r}; "
+                    "set it back, or call fit again"
+                )
 
     def _notice_if_unsettled(self) -> None:
         if not self.settled_:
@@ -397,6 +408,7 @@ class TopicModel(Settings, ABC):
     def save(self, path: PathLike, *, tweets: bool = True, overwrite: bool = False) -> None:
         """Save the model as a folder. With `tweets=False` it holds none of their text."""
         require_polars("saving a model")
+        self._check_unchanged()
         with new_folder(path, "model", FORMAT_VERSION, overwrite=overwrite) as writer:
             self._best()
             writer.manifest.update(model=self.name, settings=self.settings, names=self.names)

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from .._core import inference, tlda
 from ..corpus import Corpus
+from ..corpus.retweets import original_authors
 from ..errors import notice
 from ..progress import Report
 from .fit import Sample
@@ -96,9 +97,12 @@ class TwitterLDA(TopicModel):
     def _infer_unseen(self, query: Query, corpus: Corpus, *, likelihood: bool) -> _Inferred:
         n_background, n_tokens = self._background_counts.sum(), self.topic_words_.word_totals.sum()
         chance = (n_background + self.gamma_) / (n_tokens + 2 * self.gamma_)
+        authors, fitted = corpus.documents["author"], self.documents_["author"]
+        if self.corpus_settings_.get("retweets") == "collapse":
+            authors = original_authors(corpus.documents, fitted)
         return inference.tlda_unseen(
             query,
-            _author_numbers(corpus.documents["author"], self.documents_["author"]),
+            _author_numbers(authors, fitted),
             self._fit.author_topics,
             chance * self.background_word_,
         )

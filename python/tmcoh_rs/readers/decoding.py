@@ -20,6 +20,8 @@ else:
 BLOCK_BYTES = 2 << 20
 # Stands in for bytes that the encoding does not have, so that a parser can name their line.
 UNDECODABLE = "\x00\ufffd"
+# Far rarer than the Windows-1252 quotation marks that the detector takes for their letters.
+_UNLIKELY = ("mac-latin2", "mac-iceland", "mac-turkish", "mac-greek", "mac-cyrillic")
 codecs.register_error("tmcoh", lambda error: (UNDECODABLE, error.end))
 
 
@@ -112,7 +114,12 @@ def _decompressed(file: io.BufferedReader) -> io.BufferedIOBase:
 def _detect(block: bytes, source: Source) -> str:
     import chardet
 
-    encoding = chardet.detect(block, max_bytes=len(block), prefer_superset=True)["encoding"]
+    # Lines of plain ASCII would drown the evidence, and CR line ends would point to an old Mac.
+    if b"\0" not in block:
+        block = b"\n".join(line for line in block.splitlines() if not line.isascii())
+    encoding = chardet.detect(
+        block, max_bytes=len(block), prefer_superset=True, exclude_encodings=_UNLIKELY
+    )["encoding"]
     if encoding is None:
         raise source.error(
             "this is not text, Parquet or a workbook; if it is text, give its --encoding"

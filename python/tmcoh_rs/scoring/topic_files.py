@@ -9,7 +9,7 @@ from typing import Any
 import polars as pl
 
 from ..errors import InputError
-from ..storage import PathLike, local
+from ..storage import PathLike, local, stored_kind
 from ..tables import unguarded
 
 MAX_BYTES = 100 << 20
@@ -26,6 +26,8 @@ def read_topics(path: PathLike) -> dict[int, list[str]]:
     JSON lists of words; or a CSV or JSON table with a column `words`, as `tmcoh topics` prints.
     Topics that the file does not number count from 0.
     """
+    if stored_kind(path) == "model":
+        raise InputError(f"{path} is a model; `tmcoh topics` scores it (coherence() in Python)")
     text = _text(local(path))
     lines = [line.rstrip("\r") for line in text.split("\n") if line.strip()]
     if not lines:

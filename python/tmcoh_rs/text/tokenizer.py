@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from .. import progress
 from .._core import text as core
 from ..errors import InputError
+from ..forks import require_polars
 from ..machine import thread_count
 from ..storage import MANIFEST, PathLike, local, new_file
 
@@ -223,6 +224,7 @@ def _compiled(tokenizer: Tokenizer) -> core.Tokenizer:
 
 
 def _core_table(tweets: pl.DataFrame) -> pl.DataFrame:
+    require_polars("splitting words")
     number = pl.lit(None, pl.UInt8)
     if "lang" in tweets.columns and tweets["lang"].null_count() < tweets.height:
         tags = tweets["lang"].cast(pl.String).drop_nulls().unique()
