@@ -12,6 +12,7 @@ from tmcoh_rs.maps import EdgeRule, colouring
 from tmcoh_rs.maps.correlation import correlate
 from tmcoh_rs.maps.network import node_sizes
 from tmcoh_rs.maps.projection import principal_components
+from tmcoh_rs.maps.scenes import with_text
 
 NAN = np.nan
 WORKED = np.array(
@@ -124,6 +125,17 @@ def test_planted_groups_are_neighbours_in_every_view(planted_map):
 
 def test_the_page_is_the_same_each_time(model, planted_map):
     assert tm.topic_map(model, colour="party").to_html() == planted_map.to_html()
+
+
+def test_namesakes_are_drawn_with_a_word_of_their_own():
+    words = ["storm rain flood", "rain storm wind", "storm rain", "tax cut"]
+    topics = pl.DataFrame({"label": ["storm"] * 3 + ["tax"], "words": [w.split() for w in words]})
+    assert with_text(topics)["text"].to_list() == ["storm (flood)", "storm (wind)", "storm", "tax"]
+    assert with_text(topics.with_row_index("k"))["text"].equals(topics["label"])
+
+
+def test_the_notes_say_how_topics_were_scored_and_counted(planted_map):
+    assert planted_map.notes.endswith("background. Shares count original tweets, each once.")
 
 
 def test_size_follows_the_log_of_tokens(planted_map):

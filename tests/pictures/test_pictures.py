@@ -7,7 +7,7 @@ import pytest
 
 from browser import MARKUP, open_page
 from tmcoh_rs import InputError
-from tmcoh_rs.pictures import chart_spec, palette, save_chart, script_json, styled
+from tmcoh_rs.pictures import chart_spec, excerpt, palette, save_chart, script_json, styled
 
 
 def bars(labels):
@@ -24,6 +24,11 @@ def test_script_json_reads_back_and_holds_no_tag():
     text = script_json({MARKUP: [MARKUP, "é"]})
     assert "<" not in text
     assert json.loads(text) == {MARKUP: [MARKUP, "é"]}
+
+
+def test_an_excerpt_undoes_twitters_escapes_once_and_is_cut():
+    assert excerpt("a &amp; b &lt;3 &amp;lt;") == "a & b <3 &lt;"
+    assert excerpt("abcdef", 4) == "abcd…"
 
 
 def test_a_chart_keeps_more_than_5000_rows():

@@ -6,6 +6,7 @@ import pytest
 
 import tmcoh_rs as tm
 from browser import MARKUP, open_page
+from commands import tmcoh
 from sweep_data import small_sweep, small_table
 from tmcoh_rs.pictures import chart_spec
 from tmcoh_rs.reports import make_figures, methods_paragraph
@@ -36,7 +37,8 @@ def test_each_figure_is_svg_png_csv_and_a_chart(run):
     assert set(charts) == FIGURES
     for name, chart in charts.items():
         path = run.path / "figures" / name
-        assert "K, the number of topics" in ElementTree.parse(f"{path}.svg").getroot().itertext()
+        texts = {*ElementTree.parse(f"{path}.svg").getroot().itertext()}
+        assert {"K, the number of topics", "Scored against the modelled tweets themselves"} <= texts
         assert path.with_suffix(".png").read_bytes().startswith(b"\x89PNG")
         (drawn,) = chart_spec(chart)["datasets"].values()
         assert [row["k"] for row in drawn] == pl.read_csv(path.with_suffix(".csv"), glob=False)[
@@ -90,6 +92,14 @@ def test_the_page_works_alone_and_offline(run, tmp_path):
         )
         page.set_viewport_size({"width": 380, "height": 700})
         assert page.evaluate("document.documentElement.scrollWidth") <= 380
+
+
+def test_the_tweets_can_be_left_out(run, tmp_path):
+    assert "onerror" in (run.path / "report.html").read_text(encoding="utf-8")
+    tmcoh("report", run.path, "-n", 5, "--no-tweets", "--metric", "npmi", "--out", tmp_path)
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert "onerror" not in page
+    assert "--metric npmi</code>" in page
 
 
 def test_markup_in_a_word_stays_text(tmp_path):

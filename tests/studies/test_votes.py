@@ -1,6 +1,8 @@
 import csv
 import json
 import shutil
+from contextlib import suppress
+from random import Random
 
 import polars as pl
 import pytest
@@ -125,6 +127,26 @@ def test_a_file_without_votes_is_refused(study, tmp_path, content):
 def test_a_damaged_ledger_gets_a_message(study):
     (study.path / "votes.sqlite").write_text("not a database" * 100)
     assert "votes.sqlite" in tmcoh("study", "analyse", study.path, exit_code=2).stderr
+
+
+def test_a_cut_or_a_flipped_bit_never_changes_the_votes(study):
+    study.import_votes(pl.concat([votes_of(study, "ana", 10), votes_of(study, "ben", 5)]))
+
+    def what_counts():
+        opened = tm.open_study(study.path)
+        return opened.votes().drop("time", "left_topic").rows(), opened.judges().drop("code").rows()
+
+    path, expected = study.path / "votes.sqlite", what_counts()
+    whole, random = path.read_bytes(), Random(1)
+    places = random.sample([place for place, byte in enumerate(whole) if byte], 300)
+    flipped = (
+        whole[:place] + bytes([whole[place] ^ 1 << random.randrange(8)]) + whole[place + 1 :]
+        for place in places
+    )
+    for content in (whole[:0], whole[:1], whole[: len(whole) // 2], *flipped):
+        path.write_bytes(content)
+        with suppress(tm.InputError):
+            assert what_counts() == expected
 
 
 def test_the_result_as_text_csv_and_a_page(study, tmp_path):

@@ -72,6 +72,16 @@ def test_report_merges_and_rescores(sweep_command, unbroken, no_figures, made):
     assert not made
 
 
+def test_a_model_opens_after_the_runs_background_has_gone(tmp_path, monkeypatch, no_figures):
+    monkeypatch.chdir(tmp_path)
+    tm.PmiTable.build(tm.planted_tweets(1000, 8), min_df=5, out="bg")
+    small_sweep("run", table="bg", models=["lda"], k=4, repeats=1)
+    (tmp_path / "bg").rename("moved")
+    assert "no longer at" in tmcoh("topics", "run:lda:4", exit_code=2).stderr
+    tmcoh("topics", "run:lda:4", "--background", "moved")
+    tmcoh("infer", "run:lda:4", "--out", "tweets.csv")
+
+
 def test_an_estimate_writes_nothing(sweep_command, tmp_path):
     assert "24 fits" in tmcoh(*sweep_command, *GRID, "--estimate").stdout
     assert not (tmp_path / "run").exists()

@@ -2,7 +2,7 @@ import polars as pl
 import pytest
 
 import tmcoh_rs as tm
-from tmcoh_rs.sweeps import measures
+from tmcoh_rs.sweeps import FitKey, measures
 from tmcoh_rs.sweeps.likeness import duplicate_of, recurrence
 from tmcoh_rs.sweeps.recommendation import recommend
 
@@ -61,6 +61,26 @@ def test_one_mixed_topic_among_the_n_rules_a_k_out():
     fits = curves(lda={10: 2.4, 20: 2.5, 40: 2.5})
     assert recommend(fits, 10).k == 10
     assert recommend(fits.with_columns(weakest=pl.Series([1.5, 2.5, 2.5])), 10).k == 20
+
+
+def test_the_reason_says_when_a_smaller_k_is_untried_or_the_topics_are_narrow():
+    flat = curves(lda={20: 2.5, 40: 2.5})
+    assert "No smaller K was tried" in recommend(flat, 10).reason
+    assert "No smaller K was tried" not in recommend(flat, 20).reason
+    assert "narrow" not in recommend(flat, 10).reason
+    assert "narrow" in recommend(flat.with_columns(share=0.05), 10).reason
+
+
+def test_the_large_k_of_an_unfinished_run_are_not_recommended():
+    run = tm.sweep(planted(15, 1), models=["lda"], k=[15, 30, 40], repeats=2, iterations=60)
+    assert run.recommend().k == 15
+    run.folder.fit_path(FitKey("lda", 40, 1)).unlink()
+    assert tm.open_run(run.path).recommend().k == 15
+    for repeat in (0, 1):
+        run.folder.fit_path(FitKey("lda", 15, repeat)).unlink()
+    answer = tm.open_run(run.path).recommend()
+    assert (answer.status, answer.k) == ("unfinished", None)
+    assert answer.best.k >= 30
 
 
 def ranked(k, repeat, coherences, duplicates=()):

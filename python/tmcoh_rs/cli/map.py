@@ -56,9 +56,7 @@ def _ks(_: click.Context, __: click.Parameter, text: str | None) -> list[int] | 
     tweets=click.option(
         "--tweets/--no-tweets", default=True, help="Put example tweets and authors in the page."
     ),
-    metric=click.option(
-        "--metric", type=click.Choice(["pmi", "npmi", "umass"]), help="[default: pmi]"
-    ),
+    metric=options.metric("the run's, or pmi"),
     flow=click.option(
         "--flow",
         metavar="K,...",

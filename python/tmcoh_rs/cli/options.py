@@ -17,6 +17,15 @@ background = click.option(
 )
 
 
+def metric(default: str = "pmi") -> Decorator:
+    """--metric, which is None unless it is given. `default` is what the help says of that."""
+    return click.option(
+        "--metric",
+        type=click.Choice(["pmi", "npmi", "umass"]),
+        help=f"How to score a pair of words.  [default: {default}]",
+    )
+
+
 def bundle(name: str, **options: Decorator) -> Decorator:
     """Add click options, keyed by their parameter names, to a command.
 

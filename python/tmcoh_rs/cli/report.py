@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from .options import Decorator
+from . import options
 from .printing import print_frame, printable
 
 if TYPE_CHECKING:
@@ -20,21 +20,13 @@ n_option = click.option(
 )
 
 
-def metric_option(default: str | None) -> Decorator:
-    return click.option(
-        "--metric",
-        type=click.Choice(["pmi", "npmi", "umass"]),
-        default=default,
-        help=f"How to score a pair of words.  [default: {default or 'as last scored'}]",
-    )
-
-
 @click.command("report")
 @click.argument("run_path", metavar="RUN")
 @n_option
 @click.option("--background", metavar="DIR", help="Score against this table, without refitting.")
 @click.option("--no-background", is_flag=True, help="Score against the modelled tweets themselves.")
-@metric_option(None)
+@options.metric("as last scored")
+@click.option("--tweets/--no-tweets", default=True, help="Put example tweets in the page.")
 @click.option(
     "--merge",
     multiple=True,
@@ -49,6 +41,7 @@ def command(
     background: str | None,
     no_background: bool,
     metric: str | None,
+    tweets: bool,
     merge: tuple[str, ...],
     out: str | None,
     overwrite: bool,
@@ -64,7 +57,7 @@ def command(
         run = run.merge(*merge)
     if background or no_background or metric:
         run = run.rescore(background or (None if no_background else run.background()), metric)
-    print_run(run, n, report(run, out, n=n, overwrite=overwrite))
+    print_run(run, n, report(run, out, n=n, tweets=tweets, overwrite=overwrite))
 
 
 def _print_top_topics(run: "Run", model: str, k: int, repeat: int) -> None:

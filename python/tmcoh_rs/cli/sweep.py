@@ -7,7 +7,7 @@ import click
 from . import options
 from . import reading as reading_options
 from .fitting import MODEL_OPTIONS
-from .report import metric_option, n_option, print_run
+from .report import n_option, print_run
 from .words import corpus_options, load_corpus
 
 
@@ -41,7 +41,7 @@ from .words import corpus_options, load_corpus
         help="The memory that running fits may use.  [default: most of what is free]",
     ),
 )
-@metric_option("pmi")
+@options.metric()
 @n_option
 @click.option("--scheduler", metavar="ADDRESS", help="Run the fits on this dask scheduler.")
 @click.option("--part", metavar="I/N", help="Make only the I-th of N shares of the grid, from 1.")
@@ -54,7 +54,7 @@ def command(
     out: str,
     background: str | None,
     grid: dict[str, Any],
-    metric: str,
+    metric: str | None,
     n: int,
     scheduler: str | None,
     part: str | None,
@@ -84,7 +84,7 @@ def command(
         corpus,
         table,
         out=out,
-        metric=metric,
+        metric=metric or "pmi",
         n=n,
         client=scheduler,
         part=part,

@@ -8,37 +8,30 @@ import numpy as np
 import polars as pl
 import polars.selectors as cs
 
-from ..pictures import render_page
-from .scenes import HEAT_COLOURS, blank_scene, heat_legend, short_label
+from ..pictures import excerpt, render_page
+from .scenes import HEAT_COLOURS, blank_scene, heat_legend, with_text
 
 if TYPE_CHECKING:
     from .result import TopicMap
 
-_EXAMPLE_CHARACTERS = 400
 _MOST_PERIODS = 400
 
 
 def page(topic_map: "TopicMap", view: str) -> str:
-    nodes, flow = topic_map.nodes, topic_map.flow
+    nodes, flow = with_text(topic_map.nodes), topic_map.flow
     k = topic_map.topics.height
     upper = topic_map.correlations[np.triu_indices(k)].astype("<f4")
-    # Twitter escapes these three in every tweet.
-    text = pl.element().str.replace_many({"&amp;": "&", "&lt;": "<", "&gt;": ">"})
-    excerpt = (
-        pl.when(text.str.len_chars() > _EXAMPLE_CHARACTERS)
-        .then(text.str.head(_EXAMPLE_CHARACTERS) + "…")
-        .otherwise(text)
-    )
     nodes = nodes.select(
-        pl.exclude("^pc[0-9]$", "colour", "typical", "most_retweeted"),
-        pl.col("typical", "most_retweeted").list.eval(excerpt),
+        pl.exclude("^pc[0-9]$", "colour"),
         scores=pl.concat_list(pl.col("^pc[0-9]$").round(5)),
-        text=short_label(),
     )
+    examples = ("typical", "most_retweeted")
     data = {
         "k": k,
         "view": view,
-        "nodes": _rows(nodes),
+        "nodes": [
+            row | {kind: list(map(excerpt, row[kind])) for kind in examples} for row in _rows(nodes)
+        ],
         "matrix": base64.b64encode(upper.tobytes()).decode(),
         "explained": topic_map.explained.tolist(),
         "order": topic_map.order.tolist(),
@@ -51,7 +44,7 @@ def page(topic_map: "TopicMap", view: str) -> str:
         "trends": _trends(topic_map.trends, k),
         "flow": flow
         and {
-            "boxes": _rows(flow.boxes.with_columns(text=short_label())),
+            "boxes": _rows(with_text(flow.boxes)),
             "bands": _rows(flow.bands),
         },
         "heat": {"colours": HEAT_COLOURS.tolist(), "legend": heat_legend()},

@@ -63,10 +63,21 @@ def blank_scene() -> Scene:
     return spec
 
 
-def short_label() -> pl.Expr:
-    label = pl.col("label")
-    is_long = label.str.len_chars() > _LABEL_CHARACTERS
-    return pl.when(is_long).then(label.str.head(_LABEL_CHARACTERS - 1) + "…").otherwise(label)
+def with_text(topics: pl.DataFrame) -> pl.DataFrame:
+    """Add `text`, the label as drawn. Namesakes at one K each get a word that the others lack."""
+    name = [column for column in ("k", "label") if column in topics]
+    rows = topics.with_row_index("row").select("row", *name, "words")
+    own_words = (
+        rows.filter(pl.len().over(name) > 1)
+        .explode("words")
+        .filter(pl.len().over(*name, "words") == 1, pl.col("words") != pl.col("label"))
+        .unique("row", keep="first")
+    )
+    own = rows.select("row").join(own_words, "row", how="left", maintain_order="left")["words"]
+    text = pl.format("{} ({})", "label", pl.lit(own)).fill_null(pl.col("label"))
+    cut = text.str.head(_LABEL_CHARACTERS - 1) + "…"
+    is_long = text.str.len_chars() > _LABEL_CHARACTERS
+    return topics.with_columns(text=pl.when(is_long).then(cut).otherwise(text))
 
 
 def heat_legend() -> list[tuple[str, str]]:
@@ -77,9 +88,7 @@ def heat_legend() -> list[tuple[str, str]]:
 
 def scene(topic_map: "TopicMap", view: str) -> Scene:
     """The Vega specification of a view."""
-    nodes = (
-        topic_map.nodes.with_columns(text=short_label()).sort("rank").head(topic_map.top or 10**9)
-    )
+    nodes = with_text(topic_map.nodes).sort("rank").head(topic_map.top or 10**9)
     nodes = nodes.sort("tokens", descending=True, maintain_order=True)
     colouring = topic_map.colourings[topic_map.colour]
     draw = {"network": _network, "pca": _pca, "heatmap": _heatmap, "flow": _flow}[view]
@@ -180,7 +189,7 @@ def _flow(topic_map: "TopicMap", nodes: pl.DataFrame, height: float) -> Scene:
     )
     colours = topic_map.colourings[topic_map.colour].colours
     shown = set(nodes["topic"])
-    boxes = flow.boxes.with_columns(text=short_label()).to_dicts()
+    boxes = with_text(flow.boxes).to_dicts()
     for box in boxes:
         box["is_shown"] = not shown.isdisjoint(box["mapped"])
         box["colour"] = colours[box["mapped"][0]] if box["mapped"] else None

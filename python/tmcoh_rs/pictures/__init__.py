@@ -9,16 +9,18 @@ from .charts import (
     styled,
     svg_to_png,
 )
-from .colours import GREY, INK, palette
-from .pages import render_page, script_json, vega_bundle
+from .colours import GREY, INK, MUTED, palette
+from .pages import excerpt, render_page, script_json, vega_bundle
 
 __all__ = [
     "CHART_SUFFIXES",
     "GREY",
     "INK",
+    "MUTED",
     "chart_spec",
     "chart_svg",
     "check_chart_target",
+    "excerpt",
     "palette",
     "render_page",
     "save_chart",

@@ -10,7 +10,7 @@ import vl_convert
 
 from ..errors import InputError
 from ..storage import PathLike, check_new_file, new_file
-from .colours import INK, palette
+from .colours import INK, MUTED, palette
 from .pages import render_page
 
 CHART_SUFFIXES = (".svg", ".png", ".pdf", ".html")
@@ -28,7 +28,7 @@ _STYLE = {
     "axis": {**_LABELS, "titleFontWeight": "normal", "gridColor": "#eceef1"},
     "legend": {**_LABELS, "titleFontWeight": "normal", "labelLimit": 280},
     "header": {**_LABELS, "labelFontSize": 13, "labelFontWeight": "bold"},
-    "title": {"anchor": "start", "fontSize": 14, "color": INK, "subtitleColor": "#57606a"},
+    "title": {"anchor": "start", "fontSize": 14, "color": INK, "subtitleColor": MUTED},
     "range": {"category": palette(), "heatmap": {"scheme": "viridis"}},
 }
 

@@ -2,6 +2,7 @@
 
 from itertools import cycle, islice
 
+MUTED = "#57606a"
 INK = "#1c2128"
 GREY = "#8a919a"
 

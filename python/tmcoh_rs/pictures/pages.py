@@ -21,6 +21,13 @@ def render_page(package: str, template: str, /, **values: Any) -> str:
     return _environment(package).get_template(template).render(values)
 
 
+def excerpt(tweet: str, length: int = 400) -> str:
+    """A tweet as its readers saw it, cut to `length`. It is still text, and not markup."""
+    # Twitter escapes these three in every tweet.
+    text = tweet.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")
+    return text if len(text) <= length else text[:length] + "…"
+
+
 def script_json(value: Any) -> Markup:
     """`value` as JSON that cannot end or alter the `<script>` element around it."""
     text = json.dumps(

@@ -6,7 +6,7 @@ import altair as alt
 import numpy as np
 import polars as pl
 
-from ..pictures import GREY, INK, palette, styled
+from ..pictures import GREY, INK, MUTED, palette, styled
 from ..scoring import LEVELS
 from ..sweeps import Run
 from ..sweeps.measures import SETTING
@@ -42,9 +42,22 @@ def make_figures(run: Run, n: int = 10) -> dict[str, Figure]:
         "top-tenth": _by_model(
             _spread(run.scores, "top_tenth"), f"{run.metric_name} of the top tenth of topics"
         ),
-        "top-share": _by_model(_spread(fits, "share"), share, "%"),
+        "top-share": _by_model(_spread(fits.drop_nulls("score"), "share"), share, "%"),
     }
-    return {name: figure for name, figure in figures.items() if figure.data.height}
+    # A figure that is used on its own still has to say what its scores rest on.
+    source = alt.Title(
+        f"Scored against {run.scorer.reference}",
+        orient="bottom",
+        anchor="end",
+        fontSize=11,
+        fontWeight="normal",
+        color=MUTED,
+    )
+    return {
+        name: Figure(chart.properties(title=source), data)
+        for name, (chart, data) in figures.items()
+        if data.height
+    }
 
 
 def _spread(fits: pl.DataFrame, column: str) -> pl.DataFrame:

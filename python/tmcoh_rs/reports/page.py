@@ -6,27 +6,25 @@ from typing import Any
 
 import polars as pl
 
-from ..pictures import render_page
+from ..pictures import excerpt, render_page
 from ..scoring import LEVELS
 from ..scoring.scores import LOW_COVERAGE
-from ..sweeps import FitKey, Recommendation, Run
+from ..sweeps import FitKey, Run
 from ..sweeps.recommendation import MODEL_NAMES, best_fit, percent
 from .methods import grid_in_words, methods_paragraph
 
 _MOSTLY_ONE_ACCOUNT = 0.5
-_SMALL_SHARE = 0.1
 _EXAMPLES = 2
-_LONGEST_EXAMPLE = 400
 _MEDIA_TYPES = {"svg": "image/svg+xml", "png": "image/png", "csv": "text/csv"}
 
 
 def topics_command(run: Run, fit: FitKey) -> str:
     """The command that lists a fit's topics."""
     name = f"{run.path}:{fit.model}:{fit.k}" + (f":{fit.repeat}" if fit.repeat else "")
-    return f"tmcoh topics {shlex.quote(name)}"
+    return f"tmcoh topics {shlex.quote(name)}" + f" --metric {run.metric}" * (run.metric != "pmi")
 
 
-def report_page(run: Run, n: int, files: dict[str, dict[str, bytes]]) -> str:
+def report_page(run: Run, n: int, files: dict[str, dict[str, bytes]], tweets: bool) -> str:
     """The page, with the figures' `files` (by name and ending) inside it."""
     answer, summary = run.recommend(n), run.summary(n)
     counts = sorted({*LEVELS, n})
@@ -42,7 +40,7 @@ def report_page(run: Run, n: int, files: dict[str, dict[str, bytes]]) -> str:
         overview=_overview(run),
         answer=answer,
         command=answer.best and topics_command(run, answer.best),
-        notes=_notes(run, answer),
+        notes=_notes(run),
         n=n,
         percent=percent,
         counts=counts,
@@ -59,7 +57,13 @@ def report_page(run: Run, n: int, files: dict[str, dict[str, bytes]]) -> str:
         },
         first=first and first._asdict(),
         settings=[
-            _setting(run, fit, counts[-1], with_examples=fit == first, has_accounts=has_accounts)
+            _setting(
+                run,
+                fit,
+                counts[-1],
+                with_examples=tweets and fit == first,
+                has_accounts=has_accounts,
+            )
             for fit in fits
         ],
         methods=run.fits and methods_paragraph(run, n),
@@ -78,21 +82,13 @@ def _counted(run: Run) -> str:
     return "all tweets (retweets included)" if keeps else "original tweets"
 
 
-def _notes(run: Run, answer: Recommendation) -> list[str]:
+def _notes(run: Run) -> list[str]:
     notes = []
     if run.missing:
         notes.append(
             f"This run is unfinished, with {len(run.missing):,} fits to go, so the answer may "
-            "change. Run the same sweep command to carry on."
+            "change."
         )
-    if answer.best:
-        chosen = run.summary(answer.n).filter(model=answer.best.model, k=answer.best.k)
-        if chosen["share"].item() < _SMALL_SHARE:
-            notes.append(
-                f"At that K the top {answer.n} topics hold under a tenth of the tweets. To "
-                "describe more of them, ask for more topics (tmcoh report -n) or take a smaller "
-                "K from Figure D."
-            )
     if run.ks("plda") and (pools := run.folder.job.pools(quiet=True)).summary()["median"] == 1:
         notes.append(
             f"Most pools by {pools.scheme} hold one tweet, so pooled LDA is nearly plain LDA here. "
@@ -127,7 +123,7 @@ def _setting(
     if with_examples:
         examples = run.examples(*fit).join(topics, "topic", how="semi").sort("topic")
         setting["examples"] = {
-            topic: [_shortened(text) for text in texts[:_EXAMPLES]]
+            topic: [excerpt(text) for text in texts[:_EXAMPLES]]
             for topic, texts in examples.select("topic", "typical").iter_rows()
         }
     return setting
@@ -151,10 +147,6 @@ def _topic(row: dict[str, Any], has_accounts: bool) -> list[Any]:
         row["recurs"],
         [flag for flag, applies in flags.items() if applies],
     ]
-
-
-def _shortened(text: str) -> str:
-    return text if len(text) <= _LONGEST_EXAMPLE else text[:_LONGEST_EXAMPLE] + "…"
 
 
 def _data_url(ending: str, content: bytes) -> str:

@@ -12,11 +12,16 @@ from .figures import Figure, make_figures
 from .page import report_page
 
 # An earlier report's copy of one of these must not outlive its data.
-_MAY_BE_EMPTY = {"choosing-k", "topics-above-baseline"}
+_MAY_BE_EMPTY = {"choosing-k", "topics-above-baseline", "top-share"}
 
 
 def report(
-    run: Run | PathLike, out: PathLike | None = None, *, n: int = DEFAULT_N, overwrite: bool = False
+    run: Run | PathLike,
+    out: PathLike | None = None,
+    *,
+    n: int = DEFAULT_N,
+    tweets: bool = True,
+    overwrite: bool = False,
 ) -> Path:
     """Write `report.html`, `scores.csv` and `figures/` for a run, finished or not.
 
@@ -25,6 +30,7 @@ def report(
         out: Another folder to write to, which leaves the run as it is. Without it, a run that
             `rescore` gave becomes the way that the stored run is scored.
         n: How many coherent topics the recommendation is for.
+        tweets: False leaves the example tweets out of the page.
         overwrite: Replace an earlier report in `out`.
 
     Returns:
@@ -42,7 +48,7 @@ def report(
     _write(folder / SCORES, scores.encode())
     figures = make_figures(run, n)
     files = {name: _files(figure) for name, figure in figures.items()}
-    page = report_page(run, n, files)
+    page = report_page(run, n, files, tweets)
     for name, versions in files.items():
         for ending, content in versions.items():
             _write(folder / FIGURES / f"{name}.{ending}", content)

@@ -65,7 +65,7 @@ class Analysis:
 
     @property
     def notes(self) -> list[str]:
-        """How far the study is, and who judged."""
+        """How far the study is, who judged, and how topics were scored."""
         needed = self.settings["judges"]
         short = self.pairs.filter(pl.col("votes_a") + pl.col("votes_b") < needed).height
         statuses = self.judges["status"].value_counts().sort("status", descending=True)
@@ -75,6 +75,7 @@ class Analysis:
             if short
             else f"All {self.pairs.height:,} pairs have their {needed} votes.",
             f"Judges: {counts or 'none'}.",
+            f"{self.settings['metric']} is measured against {self.settings['reference']}.",
         ]
 
     def chart(self) -> Any:

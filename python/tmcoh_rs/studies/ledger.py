@@ -11,27 +11,28 @@ import sqlite3
 import threading
 import time
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
 import polars as pl
 
 from ..errors import InputError
+from ..storage import new_file
 
 PASS_PERCENT = 70
 MAX_JUDGES = 100_000
 MAX_NAME = 200
 
 _TABLES = (
-    "CREATE TABLE IF NOT EXISTS secrets (name TEXT PRIMARY KEY, value TEXT NOT NULL)",
-    """CREATE TABLE IF NOT EXISTS judges (
+    "CREATE TABLE secrets (name TEXT PRIMARY KEY, value TEXT NOT NULL)",
+    """CREATE TABLE judges (
         judge TEXT PRIMARY KEY,
         token TEXT UNIQUE,
         code TEXT,
         tests INTEGER NOT NULL DEFAULT 0,
         correct INTEGER NOT NULL DEFAULT 0)""",
-    """CREATE TABLE IF NOT EXISTS votes (
+    """CREATE TABLE votes (
         judge TEXT NOT NULL REFERENCES judges,
         pair INTEGER NOT NULL,
         choice INTEGER NOT NULL CHECK (choice IN (1, 2)),
@@ -40,7 +41,7 @@ _TABLES = (
         ticket TEXT UNIQUE,
         time REAL NOT NULL,
         PRIMARY KEY (judge, pair))""",
-    """CREATE TABLE IF NOT EXISTS leases (
+    """CREATE TABLE leases (
         judge TEXT PRIMARY KEY REFERENCES judges,
         pair INTEGER NOT NULL,
         left_topic INTEGER NOT NULL,
@@ -65,7 +66,8 @@ _JUDGES = f"""
         code
     FROM judges ORDER BY rowid"""
 _VOTES = f"""
-    SELECT judge, pair, choice, is_test, {_IS_TRUSTED}, left_topic, CAST(time * 1e6 AS INTEGER)
+    SELECT judge, pair, choice, is_test, {_IS_TRUSTED}, CAST(left_topic AS INTEGER),
+        CAST(time * 1e6 AS INTEGER)
     FROM votes JOIN judges USING (judge) ORDER BY votes.rowid"""
 
 
@@ -103,6 +105,7 @@ class Ledger:
         self.random = random.Random()
         # SQLite would have the server's threads poll for its lock.
         self._turn = threading.Lock()
+        self._is_checked = False
 
     def secret(self, name: str) -> str:
         with self._writing() as db:
@@ -184,9 +187,9 @@ class Ledger:
         judges, votes = [], []
         if self.path.exists():
             with self._transaction("BEGIN") as db:
-                if db.execute("SELECT 1 FROM sqlite_master").fetchone():
-                    judges = db.execute(_JUDGES, {"entry": self.entry_tests}).fetchall()
-                    votes = db.execute(_VOTES).fetchall()
+                self._check(db)
+                judges = db.execute(_JUDGES, {"entry": self.entry_tests}).fetchall()
+                votes = db.execute(_VOTES).fetchall()
         judge_types = {"judge": str, "status": str, "tests": int, "correct": int, "votes": int}
         numbers = ("pair", "choice", "is_test", "is_trusted", "left_topic", "time")
         return Records(
@@ -195,6 +198,22 @@ class Ledger:
                 {"is_test": pl.Boolean, "is_trusted": pl.Boolean, "time": pl.Datetime("us", "UTC")}
             ),
         )
+
+    def _check(self, db: sqlite3.Connection) -> None:
+        """SQLite keeps no checksums, but each fact that a result rests on is stored twice."""
+        counted: dict[str, tuple[int, int]] = {}
+        is_sound = db.execute("PRAGMA integrity_check").fetchone() == ("ok",)
+        for judge, pair, choice, is_test in db.execute(
+            "SELECT judge, pair, choice, is_test FROM votes"
+        ):
+            answer = self.answers.get(pair)
+            is_sound &= pair in self.answers and choice in (1, 2) and is_test == bool(answer)
+            tests, correct = counted.get(judge, (0, 0))
+            counted[judge] = tests + bool(answer), correct + (choice == answer)
+        for judge, *tally in db.execute("SELECT judge, tests, correct FROM judges"):
+            is_sound &= tuple(tally) == counted.pop(judge, (0, 0))
+        if counted or not is_sound:
+            raise sqlite3.DatabaseError("it is damaged")
 
     def _ask(self, db: sqlite3.Connection, judge: str, lease_seconds: float) -> Question | End:
         tests, is_trusted, code = db.execute(
@@ -253,23 +272,38 @@ class Ledger:
     @contextmanager
     def _writing(self) -> Iterator[sqlite3.Connection]:
         if not self.path.exists():
-            # It will hold the site's secrets and the judges' ids.
-            self.path.touch(mode=0o600)
+            self._create()
         with self._transaction("BEGIN IMMEDIATE") as db:
-            for table in _TABLES:
-                db.execute(table)
+            if not self._is_checked:
+                self._check(db)
+                self._is_checked = True
             db.execute("DELETE FROM leases WHERE until < ?", (time.time(),))
             yield db
 
+    def _create(self) -> None:
+        """The file arrives with its tables, so one without them has been damaged."""
+        # Another process may make it in the meantime.
+        with suppress(FileExistsError), new_file(self.path, overwrite=True) as draft:
+            # It will hold the site's secrets and the judges' ids.
+            draft.touch(mode=0o600)
+            with self._transaction("BEGIN", draft) as db:
+                for table in _TABLES:
+                    db.execute(table)
+            if self.path.exists():
+                raise FileExistsError
+
     @contextmanager
-    def _transaction(self, begin: str) -> Iterator[sqlite3.Connection]:
+    def _transaction(self, begin: str, draft: Path | None = None) -> Iterator[sqlite3.Connection]:
         try:
-            with self._turn, closing(sqlite3.connect(self.path, 30, isolation_level=None)) as db:
+            with (
+                self._turn,
+                closing(sqlite3.connect(draft or self.path, 30, isolation_level=None)) as db,
+            ):
                 db.execute("PRAGMA synchronous = EXTRA")
                 db.execute(begin)
                 yield db
                 db.execute("COMMIT")
-        except sqlite3.DatabaseError as error:
+        except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
             raise InputError(
                 f"{self.path} cannot be used ({error}); check the disk, or restore the file"
             ) from error

@@ -13,7 +13,7 @@ from werkzeug.exceptions import HTTPException
 from werkzeug.wrappers import Response
 
 from ..errors import InputError, notice
-from ..pictures import render_page
+from ..pictures import excerpt, render_page
 from ..tables import csv_text
 from .ledger import End, is_usable_name
 
@@ -97,7 +97,10 @@ class Site:
         return _page(
             "question.html",
             topics=[
-                {"words": row[f"words_{number}"], "tweets": row[f"tweets_{number}"]}
+                {
+                    "words": row[f"words_{number}"],
+                    "tweets": [excerpt(text) for text in row[f"tweets_{number}"]],
+                }
                 for number in (asked.left_topic, 3 - asked.left_topic)
             ],
             ticket=asked.ticket,

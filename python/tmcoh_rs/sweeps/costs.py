@@ -12,7 +12,7 @@ from .job import Job
 # Nanoseconds per token and sweep: a constant, and a factor of the square root of K.
 _SWEEP_COST = {"lda": (23.0, 1.0), "plda": (27.0, 1.5), "tlda": (12.0, 1.4)}
 _SHUFFLED_FACTOR = 1.2
-_SWEEPS_WHEN_AUTOMATIC = 400
+_SWEEPS_WHEN_AUTOMATIC = {"lda": 800, "plda": 800, "tlda": 500}
 _OVERHEAD_IN_SWEEPS = 8
 _OVERHEAD_SECONDS = 0.03
 
@@ -40,7 +40,8 @@ class Estimate(NamedTuple):
 def seconds(job: Job, fit: FitKey) -> float:
     constant, factor = _SWEEP_COST[fit.model]
     sweeps = job.iterations(fit)
-    passes = (_SWEEPS_WHEN_AUTOMATIC if isinstance(sweeps, str) else sweeps) + _OVERHEAD_IN_SWEEPS
+    passes = _SWEEPS_WHEN_AUTOMATIC[fit.model] if isinstance(sweeps, str) else sweeps
+    passes += _OVERHEAD_IN_SWEEPS
     nanoseconds: float = (constant + factor * fit.k**0.5) * job.corpus.n_tokens * passes
     return _OVERHEAD_SECONDS + nanoseconds / 1e9 * (_SHUFFLED_FACTOR if fit.is_shuffled else 1)
 

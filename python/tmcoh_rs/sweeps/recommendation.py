@@ -15,8 +15,12 @@ MODEL_NAMES = {name: model.title for name, model in MODELS.items()}
 
 TOLERANCE = 0.05
 """Scores count as level within this share of the best score's lead over the baseline."""
+SMALL_SHARE = 0.1
+"""Top topics that hold less of the tweets than this describe little of them."""
 REACH = 1.25
 """A curve is seen to level off only if the sweep goes on to this multiple of K."""
+
+_CARRY_ON = "Run the same sweep command to carry on."
 
 Status = Literal["recommended", "rising", "too few", "baseline", "coverage", "unfinished"]
 
@@ -68,7 +72,7 @@ _OBSTACLES = {
     "too few": "no setting gives {n} distinct coherent topics",
     "baseline": "the topics do not clear the shuffled baseline",
     "coverage": "the background covers too few of the topics' word pairs",
-    "unfinished": "the shuffled baseline has not been fitted yet",
+    "unfinished": "the sweep is unfinished",
 }
 
 
@@ -85,12 +89,28 @@ def by_setting(fits: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def recommend(fits: pl.DataFrame, n: int) -> Recommendation:
-    """Choose a model and K from the rows of `measures.distinct_scores`."""
+def recommend(fits: pl.DataFrame, n: int, *, has_gaps: bool = False) -> Recommendation:
+    """Choose a model and K from the rows of `measures.distinct_scores`.
+
+    With `has_gaps`, some model, K or baseline has no fit yet. The largest K are fitted first, so
+    the smallest K so far is no answer.
+    """
+    answer = _choose(fits, n)
+    if not has_gaps or answer.status == "unfinished":
+        return answer
+    so_far = f"On the fits so far, {answer.obstacle}."
+    if answer.model:
+        so_far = f"The fits so far point to {MODEL_NAMES[answer.model]} at K = {answer.k}."
+    return Recommendation("unfinished", f"{so_far} {_CARRY_ON}", n, answer.best)
+
+
+def _choose(fits: pl.DataFrame, n: int) -> Recommendation:
     settings = by_setting(fits)
     judged = settings.drop_nulls("bar")
     if judged.is_empty():
-        return Recommendation("unfinished", "Run the same sweep command to carry on.", n)
+        return Recommendation(
+            "unfinished", f"The shuffled baseline has not been fitted yet. {_CARRY_ON}", n
+        )
     covered = judged.filter(pl.col("coverage") >= LOW_COVERAGE)
     if covered.is_empty():
         return Recommendation(
@@ -123,7 +143,7 @@ def recommend(fits: pl.DataFrame, n: int) -> Recommendation:
     )
     for row in near_best.sort("k", "score", descending=[False, True]).iter_rows(named=True):
         if _is_level(fits.filter(pl.col("k") >= row["k"], model=row["model"]), margin):
-            return _recommended(row, leader, n)
+            return _recommended(row, leader, settings.filter(model=row["model"])["k"].sort()[0], n)
     own = pl.col("model") == leader["model"]
     first = eligible.filter(own).sort("k").row(0, named=True)
     return _rising(leader, first, _top(settings.filter(own), "k")["k"], n)
@@ -141,7 +161,16 @@ def _rising(leader: dict[str, Any], first: dict[str, Any], largest: int, n: int)
             f"{first['score']:.2f} and hold {percent(first['share'])}. "
         )
     reason += f"Extend the sweep beyond K = {largest}, or add repeats, to see where it levels off."
-    return Recommendation("rising", reason, n, best_fit(leader))
+    return Recommendation("rising", reason + _if_narrow(leader), n, best_fit(leader))
+
+
+def _if_narrow(row: dict[str, Any]) -> str:
+    if row["share"] >= SMALL_SHARE:
+        return ""
+    return (
+        " At that K the top topics are narrow: to describe more of the tweets, ask for more topics "
+        "with -n, or take a smaller K."
+    )
 
 
 def _is_level(fits: pl.DataFrame, margin: float) -> bool:
@@ -155,16 +184,22 @@ def _is_level(fits: pl.DataFrame, margin: float) -> bool:
     return bool(slope + np.sqrt(variance / (doublings @ doublings)) <= margin)
 
 
-def _recommended(row: dict[str, Any], leader: dict[str, Any], n: int) -> Recommendation:
+def _recommended(
+    row: dict[str, Any], leader: dict[str, Any], smallest: int, n: int
+) -> Recommendation:
     standing = "the best of the sweep"
-    if row != leader:
+    if round(row["score"], 2) != round(leader["score"], 2):
         standing = f"close to the best of the sweep ({leader['score']:.2f}, {_name(leader)})"
+    elif row != leader:
+        standing = "as good as any in the sweep"
+    untried = " No smaller K was tried, and one may do as well." * (n < row["k"] == smallest)
     return Recommendation(
         "recommended",
         f"This is the smallest K at which the coherence of the top {n} distinct topics levels "
         f"off: they score {row['score']:.2f}, {standing}, against {row['baseline']:.2f} for "
         f"shuffled tokens. They hold {percent(row['share'])} of the tweets, and "
-        f"{int(row['beating'])} distinct topics in all beat the shuffled baseline.",
+        f"{int(row['beating'])} distinct topics in all beat the shuffled baseline."
+        f"{untried}{_if_narrow(row)}",
         n,
         best_fit(row),
     )

@@ -154,7 +154,9 @@ class Run:
 
     def recommend(self, n: int = DEFAULT_N) -> Recommendation:
         """The model and smallest K that give `n` coherent topics, or why there are none."""
-        return recommend(self.distinct_scores(n), n)
+        fitted = {fit[:2] for fit in self.fits}
+        has_gaps = any(fit.is_shuffled or fit[:2] not in fitted for fit in self.missing)
+        return recommend(self.distinct_scores(n), n, has_gaps=has_gaps)
 
     def leaders(self, n: int = DEFAULT_N) -> pl.DataFrame:
         """The rows of `summary(n)` for each model's best K and the recommendation, best first."""
@@ -225,6 +227,7 @@ class Run:
             if packed_counts(kept := load_model(path)).equals(counts):
                 return kept
         self.folder.check_sampler()
+        notice(f"Fitting {fit.name} again from its seed, to keep in {path}.")
         fitted = self.folder.job.fit(fit, None)
         if not packed_counts(fitted).equals(counts):
             raise InputError(

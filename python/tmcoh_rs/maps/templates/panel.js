@@ -102,6 +102,7 @@ function listPanel() {
 
 const drawPanel = remembered((topic, ..._whatElseItShows) => {
   const parts = topic === null ? listPanel() : topicPanel(topic);
-  document.getElementById("panel").replaceChildren(...parts.filter(Boolean));
-  document.querySelector("aside").scrollTop = 0;
+  const panel = document.getElementById("panel");
+  panel.replaceChildren(...parts.filter(Boolean));
+  panel.scrollTop = 0;
 });
