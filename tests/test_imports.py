@@ -9,8 +9,8 @@ import tmcoh_rs
 PACKAGE = Path(tmcoh_rs.__file__).parent
 LAYERS = [
     "_core errors",
-    "forks machine progress storage synthetic",
-    "tables",
+    "forks machine progress storage",
+    "synthetic tables",
     "readers",
     "text",
     "corpus",

@@ -11,7 +11,7 @@ import platform
 import shutil
 import uuid
 import zlib
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from io import BytesIO
 from pathlib import Path
@@ -38,8 +38,10 @@ def local(path: PathLike) -> Path:
     return Path(os.path.expanduser(path))  # noqa: PTH111
 
 
-def check_new_file(path: PathLike, *, overwrite: bool) -> None:
-    """Refuse a target that `new_file` would refuse. Call it before long work."""
+def check_new_file(path: PathLike, *, overwrite: bool, endings: Sequence[str] = ()) -> None:
+    """Refuse a target that `new_file` would refuse, or with none of `endings`, before long work."""
+    if endings and Path(path).suffix.lower() not in endings:
+        raise InputError(f"cannot tell the format of {path}; end its name in {', '.join(endings)}")
     target = local(path)
     if target.is_dir():
         raise InputError(f"{path} is a folder; give the name of a file")

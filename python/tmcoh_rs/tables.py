@@ -26,9 +26,7 @@ _ISO_TIME = "%Y-%m-%dT%H:%M:%S%.fZ"
 
 def check_table_target(path: PathLike, *, overwrite: bool = False) -> None:
     """Refuse a target that `write_table` would refuse. Call it before long work."""
-    if Path(path).suffix.lower() not in SUFFIXES:
-        raise InputError(f"cannot tell the format of {path}; end its name in {', '.join(SUFFIXES)}")
-    check_new_file(path, overwrite=overwrite)
+    check_new_file(path, overwrite=overwrite, endings=SUFFIXES)
 
 
 def write_table(frame: pl.DataFrame, path: PathLike, *, overwrite: bool = False) -> None:

@@ -159,6 +159,18 @@ def test_damage_is_noticed_and_the_same_sweep_mends_it(tmp_path, name):
     assert everything(run.path) == expected
 
 
+def test_the_fits_outlive_a_damaged_corpus(tmp_path, unbroken, made):
+    broken = shutil.copytree(unbroken.path, tmp_path / "broken")
+    (broken / "corpus_words.npy").write_bytes(b"")
+    with pytest.raises(tm.InputError, match="To keep its fits"):
+        small_sweep(broken)
+    small_sweep(tmp_path / "new", k=4, repeats=1)
+    shutil.copytree(broken / "fits", tmp_path / "new" / "fits", dirs_exist_ok=True)
+    made.clear()
+    assert small_sweep(tmp_path / "new").scores.equals(unbroken.scores)
+    assert not made
+
+
 def test_a_fit_from_another_run_is_not_trusted(tmp_path):
     run, other = (small_sweep(tmp_path / str(seed), seed=seed, **TINY) for seed in (1, 2))
     shutil.copy(other.path / "fits" / "lda-k4-r0.zip", run.path / "fits")

@@ -13,7 +13,7 @@ from .examples import most_retweeted, typical_tweets
 from .shares import topic_shares
 
 _LONGEST_EXAMPLE = 600
-_MOSTLY = 0.5
+MOSTLY = 0.5
 """A topic is mostly one account's when that account wrote more than this share of its tweets."""
 _REPEATED_SHARE = 1 / 3
 
@@ -88,7 +88,7 @@ def _scores(model: TopicModel, table: PmiTable | None, metric: str, *, quiet: bo
 def _flags(model: TopicModel) -> pl.Expr:
     # Where one account wrote everything, saying so of each topic tells nothing.
     has_accounts = model.documents_["author"].drop_nulls().n_unique() > 1
-    is_one_account = (pl.col("author_share") > _MOSTLY) & has_accounts
+    is_one_account = (pl.col("author_share") > MOSTLY) & has_accounts
     is_repetitive = pl.col("repeated") > _REPEATED_SHARE if model.has_tweets else pl.lit(False)
     flags = pl.concat_list(
         pl.when(pl.col("tweets") == 0).then(pl.lit("empty")),

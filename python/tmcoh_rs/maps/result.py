@@ -31,11 +31,7 @@ _SUFFIXES = (".html", ".gexf", *_PICTURES, *tables.SUFFIXES)
 
 def check_map_target(path: PathLike, *, overwrite: bool = False) -> None:
     """Refuse a target that `TopicMap.save` would refuse. Call it before long work."""
-    if Path(path).suffix.lower() not in _SUFFIXES:
-        raise InputError(
-            f"cannot tell the format of {path}; end its name in {', '.join(_SUFFIXES)}"
-        )
-    check_new_file(path, overwrite=overwrite)
+    check_new_file(path, overwrite=overwrite, endings=_SUFFIXES)
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -5,14 +5,14 @@ A view is a set of rows for `templates/scene.json`, one Vega specification that 
 
 import base64
 import json
-import struct
-import zlib
 from importlib import resources
+from io import BytesIO
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
+from PIL import Image
 
 from .labels import FONT_SIZE, Anchor, place, text_width
 
@@ -232,19 +232,7 @@ def _heat_steps(values: NDArray[np.float64]) -> NDArray[np.uint8]:
 
 def _png_url(steps: NDArray[np.uint8]) -> str:
     """An image of `HEAT_COLOURS[steps]`. As rectangles, 500 topics would make 250,000 shapes."""
-
-    def chunk(kind: bytes, data: bytes) -> bytes:
-        return (
-            struct.pack(">I", len(data)) + kind + data + struct.pack(">I", zlib.crc32(kind + data))
-        )
-
-    png = b"".join(
-        [
-            b"\x89PNG\r\n\x1a\n",
-            chunk(b"IHDR", struct.pack(">IIBBBBB", *steps.shape[::-1], 8, 3, 0, 0, 0)),
-            chunk(b"PLTE", HEAT_COLOURS.tobytes()),
-            chunk(b"IDAT", zlib.compress(np.pad(steps, ((0, 0), (1, 0))).tobytes())),
-            chunk(b"IEND", b""),
-        ]
-    )
-    return f"data:image/png;base64,{base64.b64encode(png).decode()}"
+    image, png = Image.fromarray(steps), BytesIO()
+    image.putpalette(HEAT_COLOURS.tobytes())
+    image.save(png, "PNG")
+    return f"data:image/png;base64,{base64.b64encode(png.getvalue()).decode()}"

@@ -8,7 +8,6 @@ from typing import Any, TypeVar
 
 import vl_convert
 
-from ..errors import InputError
 from ..storage import PathLike, check_new_file, new_file
 from .colours import INK, MUTED, palette
 from .pages import render_page
@@ -67,10 +66,7 @@ def svg_to_png(svg: str) -> bytes:
 
 def check_chart_target(path: PathLike, *, overwrite: bool = False) -> None:
     """Refuse a target that `save_chart` would refuse. Call it before long work."""
-    if Path(path).suffix.lower() not in CHART_SUFFIXES:
-        endings = ", ".join(CHART_SUFFIXES)
-        raise InputError(f"cannot tell the format of {path}; end its name in {endings}")
-    check_new_file(path, overwrite=overwrite)
+    check_new_file(path, overwrite=overwrite, endings=CHART_SUFFIXES)
 
 
 def save_chart(chart: Any, path: PathLike, *, overwrite: bool = False) -> None:

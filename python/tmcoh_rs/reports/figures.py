@@ -11,6 +11,7 @@ from ..scoring import LEVELS
 from ..sweeps import Run
 from ..sweeps.measures import SETTING
 from ..sweeps.recommendation import MODEL_NAMES
+from ..sweeps.run import DEFAULT_N
 
 _HEIGHT = 270
 _HALF_WIDTH = 410
@@ -26,7 +27,7 @@ class Figure(NamedTuple):
     data: pl.DataFrame
 
 
-def make_figures(run: Run, n: int = 10) -> dict[str, Figure]:
+def make_figures(run: Run, n: int = DEFAULT_N) -> dict[str, Figure]:
     """The figures of `run` by name, for `n` coherent topics. One with no data is left out."""
     if not run.fits:
         return {}

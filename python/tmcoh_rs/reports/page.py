@@ -6,6 +6,7 @@ from typing import Any
 
 import polars as pl
 
+from ..analysis.overview import MOSTLY
 from ..pictures import excerpt, render_page
 from ..scoring import LEVELS
 from ..scoring.scores import LOW_COVERAGE
@@ -13,7 +14,6 @@ from ..sweeps import FitKey, Run
 from ..sweeps.recommendation import MODEL_NAMES, best_fit, percent
 from .methods import grid_in_words, methods_paragraph
 
-_MOSTLY_ONE_ACCOUNT = 0.5
 _EXAMPLES = 2
 _MEDIA_TYPES = {"svg": "image/svg+xml", "png": "image/png", "csv": "text/csv"}
 
@@ -135,7 +135,7 @@ def _topic(row: dict[str, Any], has_accounts: bool) -> list[Any]:
     flags = {
         "no tweets": not row["tweets"],
         f"near-duplicate of topic {row['duplicate_of']}": row["duplicate_of"] is not None,
-        "mostly one account": has_accounts and (author_share or 0) > _MOSTLY_ONE_ACCOUNT,
+        "mostly one account": has_accounts and (author_share or 0) > MOSTLY,
         f"{row['coverage']:.0%} of pairs covered": row["words"] and row["coverage"] < LOW_COVERAGE,
     }
     return [

@@ -7,7 +7,6 @@ from typing import Any
 
 import polars as pl
 
-from ..errors import InputError
 from ..storage import PathLike, check_new_file, new_file
 from ..tables import SUFFIXES, write_table
 from .ledger import Records
@@ -109,9 +108,7 @@ def check_result_target(path: PathLike, *, overwrite: bool) -> None:
     """Refuse a target that `Analysis.save` would refuse."""
     from ..pictures import CHART_SUFFIXES
 
-    if Path(path).suffix.lower() not in (endings := (*SUFFIXES, *CHART_SUFFIXES)):
-        raise InputError(f"cannot tell the format of {path}; end its name in {', '.join(endings)}")
-    check_new_file(path, overwrite=overwrite)
+    check_new_file(path, overwrite=overwrite, endings=(*SUFFIXES, *CHART_SUFFIXES))
 
 
 def p_text(p: float, name: str = "") -> str:

@@ -51,7 +51,14 @@ class RunFolder:
                     raise
         folder = cls(path)
         folder.check_sampler()
-        if difference := folder.difference(job):
+        try:
+            difference = folder.difference(job)
+        except InputError as error:
+            raise InputError(
+                f"{error}. To keep its fits, start the sweep in another folder and copy "
+                f"{folder.path / FITS} into that"
+            ) from error
+        if difference:
             raise InputError(
                 f"{path} holds a run with {difference}; use the same data and settings to carry "
                 "on, choose another folder, or pass --overwrite (overwrite=True) to replace it"
