@@ -147,3 +147,9 @@ def test_a_fit_is_not_passed_off_under_other_settings(corpus, tmp_path, setting)
             action()
     model.fit(corpus).save(tmp_path / "model")
     assert tm.load_model(tmp_path / "model").train(1).settings[setting] == 7
+
+
+def test_a_saved_model_keeps_its_pools(corpus, tmp_path):
+    tm.PooledLDA(3, iterations=1, pooling="hashtag").fit(corpus).save(tmp_path / "model")
+    kept, pools = tm.load_model(tmp_path / "model").pools_, tm.pool(corpus, "hashtag")
+    assert np.array_equal([kept.members, kept.groups], [pools.members, pools.groups])

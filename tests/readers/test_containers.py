@@ -342,3 +342,12 @@ def test_a_table_in_any_container_reads_back_equal(tmp_path, suffix, rows, data)
     packed.write_bytes(COMPRESSORS[ending](path.read_bytes()))
     tweets = read_tweets(packed)
     assert (tweets.schema, tweets.rows()) == (table.schema, table.rows())
+
+
+def test_reading_stops_before_memory_runs_out(write, monkeypatch):
+    monkeypatch.setattr("tmcoh_rs.readers.tweets._BYTES_BETWEEN_CHECKS", 100)
+    path = write("many.txt", "a tweet of a few words\n" * 1000)
+    assert read_tweets(path).height == 1000
+    monkeypatch.setattr("tmcoh_rs.readers.tweets.available_memory", lambda: 1000)
+    with pytest.raises(InputError, match=r"many\.txt.*memory runs out after 1,000 tweets"):
+        read_tweets(path)

@@ -70,6 +70,8 @@ def test_scoring_refuses_a_table_that_splits_differently():
         ({"aliases": ["tax"]}, "map str to str"),
         ({"aliases": {"!": "tax"}}, "a word on each side"),
         ({"aliases": {"Tax": "levy", "tax": "duty"}}, "two words"),
+        ({"rules_version": []}, "whole number"),
+        ({"main_language": []}, "language"),
         ({"colour": "red"}, "no setting 'colour'"),
         ({"rules_version": 99}, "version 99"),
     ],

@@ -2,23 +2,18 @@
 
 import click
 
+from . import options
 from .printing import format_option, print_frame
 
 
 @click.command("score")
 @click.argument("topics_path", metavar="TOPICS")
 @click.option("--background", required=True, metavar="DIR", help="A table made by `tmcoh pmi`.")
-@click.option(
-    "--metric",
-    type=click.Choice(["pmi", "npmi", "umass"]),
-    default="pmi",
-    show_default=True,
-    help="How to score a pair of words.",
-)
+@options.metric()
 @click.option("--top-n", type=int, help="How many of each topic's words to score.  [default: 10]")
 @format_option
 def command(
-    topics_path: str, background: str, metric: str, top_n: int | None, output_format: str
+    topics_path: str, background: str, metric: str | None, top_n: int | None, output_format: str
 ) -> None:
     """Rank topics made by any tool by their coherence.
 
@@ -29,6 +24,7 @@ def command(
     from .. import scoring
     from ..scoring.scores import TOP_N
 
+    metric = metric or "pmi"
     topics = scoring.read_topics(topics_path)
     table = scoring.PmiTable.open(background)
     scores = scoring.coherence(topics, table, metric, top_n)

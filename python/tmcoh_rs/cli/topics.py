@@ -41,9 +41,7 @@ count_retweets_option = click.option(
 @topic_option
 @options.bundle(
     "settings",
-    metric=click.option(
-        "--metric", type=click.Choice(["pmi", "npmi", "umass"]), help="[default: pmi]"
-    ),
+    metric=options.metric(),
     words=click.option("--words", type=int, metavar="N", help="Top words to list.  [default: 10]"),
     relevance=click.option(
         "--relevance",

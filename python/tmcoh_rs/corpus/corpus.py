@@ -308,9 +308,11 @@ def _documents(rows: pl.DataFrame, retweets: str) -> tuple[pl.DataFrame, NDArray
         return documents, np.arange(rows.height, dtype=np.int64)
     if retweets == "collapse":
         documents, document_of_row, _ = collapse(rows)
+        n_absent = documents.height - int((~flags).sum())
+        absent = f", {n_absent:,} of them seen only as retweets" if n_absent > 0 else ""
         notice(
             f"Collapsed {flags.sum():,} retweets: {rows.height:,} rows hold "
-            f"{documents.height:,} originals."
+            f"{documents.height:,} originals{absent}."
         )
         return documents, document_of_row
     if flags.all():

@@ -17,7 +17,6 @@ from ..corpus.numbered import Numbered
 from ..errors import InputError
 from ..models import PooledLDA, SparseCounts, TopicModel
 from ..models.counts import lengths, spread
-from ..pooling import pool
 
 STATE_HEADER = "#doc source pos typeindex type topic"
 NO_STATE = "Mallet's state has no place for Twitter-LDA's background tokens"
@@ -108,7 +107,7 @@ def _documents(model: TopicModel) -> _Documents:
             _fields(corpus.documents[c].fill_null("NA")).alias(c) for c in ("id", "author")
         )
         return _Documents(names, labels, corpus.numbered, model.assignments_)
-    pools = pool(corpus, model.pooling, quiet=True)
+    pools = model.pools_
     vocabulary, words, offsets = corpus.numbered.take(pools.members)
     groups = spread(pools.groups, offsets)
     order = np.argsort(groups, kind="stable")

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from .._core import inference, lda
 from ..corpus import Corpus
 from ..errors import InputError
-from ..pooling import pool
+from ..pooling import Pools, pool
 from ..progress import Report
 from .fit import Sample
 from .model import TopicModel
@@ -108,6 +108,12 @@ class PooledLDA(LDA):
         super()._check()
         if not isinstance(self.pooling, str):
             raise InputError(f"pooling must be a scheme such as 'author:6h', not {self.pooling!r}")
+
+    @property
+    def pools_(self) -> Pools:
+        """The pools that were trained on."""
+        sample = self._fit.sample
+        return Pools(sample.documents(), sample.groups, self._fitted_with["pooling"])
 
     def _sample(self, corpus: Corpus, *, quiet: bool) -> Sample:
         pools = pool(corpus, self.pooling, quiet=quiet)

@@ -17,7 +17,7 @@ _BYTES_PER_CELL = 5
 def check_memory(n_bytes: int, purpose: str, remedy: str) -> None:
     if n_bytes > _ALWAYS_FITS and n_bytes > (available := available_memory()):
         raise InputError(
-            f"{purpose} needs {n_bytes / 1e9:,.1f} GB of memory, and {available / 1e9:,.1f} GB "
+            f"{purpose} needs {n_bytes / 1e9:,.2f} GB of memory, and {available / 1e9:,.2f} GB "
             f"are free; {remedy}"
         )
 

@@ -10,6 +10,7 @@ import polars as pl
 from .. import progress
 from ..errors import InputError, notice
 from ..forks import require_polars
+from ..machine import available_memory
 from .columns import check_roles
 from .containers import read_tables
 from .exports import link_replies
@@ -20,6 +21,7 @@ from .summary import Reading, notices
 
 # How many tweets back a stream looks for a repeat.
 REPEAT_WINDOW = 1_000_000
+_BYTES_BETWEEN_CHECKS = 1 << 27
 _KEY = "#key"
 
 
@@ -78,7 +80,8 @@ def _read(paths: Paths, options: Options) -> Reading:
     sources = _sources(paths, options)
     files = []
     with progress.task("Reading", 1) as report:
-        for _, group in groupby(_all_parts(sources, report), key=lambda found: id(found[0])):
+        found_parts = _within_memory(_all_parts(sources, report))
+        for _, group in groupby(found_parts, key=lambda found: id(found[0])):
             (source, *_), parts = zip(*group, strict=True)
             source.rows = sum(part.height for part in parts)
             files.append(settle_dates(_stacked(list(parts)), source))
@@ -91,6 +94,24 @@ def _read(paths: Paths, options: Options) -> Reading:
         start += source.rows
         source.rows, source.skipped[REPEAT] = kept, source.rows - kept
     return Reading(link_replies(tweets.filter(is_new).drop(_KEY)), sources)
+
+
+def _within_memory(
+    parts: Iterator[tuple[Source, pl.DataFrame]],
+) -> Iterator[tuple[Source, pl.DataFrame]]:
+    """Stop before the system kills the process. Room is left to join the parts."""
+    n_rows = held = checked = 0
+    for source, part in parts:
+        n_rows += part.height
+        held += int(part.estimated_size())
+        if held - checked > _BYTES_BETWEEN_CHECKS:
+            checked = held
+            if available_memory() < held // 2 + _BYTES_BETWEEN_CHECKS:
+                raise source.error(
+                    f"memory runs out after {n_rows:,} tweets; give fewer files or a sample "
+                    "(`tmcoh pmi` and stream_tweets read any number)"
+                )
+        yield source, part
 
 
 class _RecentKeys:

@@ -86,5 +86,8 @@ def _of_records(records: list[Any]) -> list[tuple[int, list[str]]]:
             words = cell.split(" | " if " | " in cell else None)
         if not isinstance(words, list) or not all(isinstance(word, str) for word in words):
             raise ValueError(f"record {place + 1} has no list of words")
-        topics.append((int(fields.get("topic", place)), words))
+        if not re.fullmatch(r"-?[0-9]{1,9}", topic := str(fields.get("topic", place)).strip()):
+            raise ValueError(f"the topic of record {place + 1} is not a small whole number")
+        # JSON can spell half of a surrogate pair, which no text holds.
+        topics.append((int(topic), [word.encode().decode() for word in words]))
     return topics

@@ -79,6 +79,10 @@ class Tokenizer:
     ) -> None:
         if isinstance(languages, str) or not isinstance(languages, Iterable | None):
             languages = str(languages).split(",")
+        if not isinstance(rules_version, int):
+            raise InputError(f"rules_version must be a whole number, not {rules_version!r}")
+        if main_language is not None:
+            main_language = _language(main_language)
         named = None if languages is None else tuple(map(_language, languages))
         # The class is frozen, so its fields are set through the dict.
         vars(self).update(
@@ -90,7 +94,7 @@ class Tokenizer:
             emoji=bool(emoji),
             mentions=bool(mentions),
             numbers=bool(numbers),
-            main_language=named[0] if named else main_language and _language(main_language),
+            main_language=named[0] if named else main_language,
             rules_version=rules_version,
         )
 
