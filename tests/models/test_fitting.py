@@ -65,10 +65,10 @@ def test_instruction_sets_do_not_change_the_model(kind, corpus, monkeypatch):
 @pytest.mark.parametrize("stop", [0, 7, 40, 113])
 def test_further_training_equals_an_unbroken_fit(kind, corpus, tmp_path, priors, stop):
     settings = {"priors": priors, "shards": 2, "seed": 5}
-    stopped = kind(9, iterations=stop, **settings).fit(corpus).name_topics({1: "kept"})
+    stopped = kind(9, iterations=stop, **settings).fit(corpus)
     stopped.save(tmp_path / "model")
     resumed = tm.load_model(tmp_path / "model").train(125 - stop)
-    unbroken = kind(9, iterations=125, **settings).fit(corpus).name_topics({1: "kept"})
+    unbroken = kind(9, iterations=125, **settings).fit(corpus)
     assert_same(resumed, unbroken)
     assert resumed.settings == unbroken.settings
 
