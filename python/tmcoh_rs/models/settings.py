@@ -17,7 +17,7 @@ PRIORS = ("learned", "paper")
 
 def default_shards(n_tokens: int) -> int:
     """It follows from the corpus alone, so that a seed gives one model on every machine."""
-    return 2 ** sum(n_tokens >= least for least in (100_000, 500_000, 2_000_000))
+    return 1 << sum(n_tokens >= least for least in (100_000, 500_000, 2_000_000))
 
 
 @dataclass(eq=False, repr=False)
