@@ -37,6 +37,22 @@ pub struct Settings {
 }
 
 impl Settings {
+    #[cfg(test)]
+    pub fn for_tests(k: usize, learned: bool, iterations: u32) -> Self {
+        Self {
+            k,
+            seed: 1,
+            shards: 1,
+            alpha: None,
+            beta: None,
+            gamma: None,
+            learned,
+            iterations: Some(iterations),
+            threads: 1,
+            level: Level::new(),
+        }
+    }
+
     /// `groups` holds each document's pool or author, and `start` a chain to carry on.
     pub fn check(&self, documents: Documents, groups: &[u32], start: Option<&State>) -> Result<()> {
         let (k, tokens) = (self.k, documents.words().len());

@@ -91,18 +91,7 @@ impl Corpus {
 }
 
 fn settings(k: usize, learned: bool, iterations: u32) -> Settings {
-    Settings {
-        k,
-        seed: 1,
-        shards: 1,
-        alpha: None,
-        beta: None,
-        gamma: None,
-        learned,
-        iterations: Some(iterations),
-        threads: 1,
-        level: crate::simd::available()[0].1,
-    }
+    Settings::for_tests(k, learned, iterations)
 }
 
 fn numbers(assignments: &[i16]) -> Vec<usize> {

@@ -7,7 +7,6 @@ mod quality;
 
 use std::collections::BTreeMap;
 
-use fearless_simd::Level;
 use libm::lgamma;
 
 use super::*;
@@ -119,18 +118,7 @@ fn log_evidence(table: &Table, prior: impl Fn(usize) -> f64, prior_sum: f64) -> 
 }
 
 fn settings(k: usize, iterations: u32) -> Settings {
-    Settings {
-        k,
-        seed: 1,
-        shards: 1,
-        alpha: None,
-        beta: None,
-        gamma: None,
-        learned: true,
-        iterations: Some(iterations),
-        threads: 1,
-        level: Level::new(),
-    }
+    Settings::for_tests(k, true, iterations)
 }
 
 fn paper(k: usize, iterations: u32) -> Settings {
