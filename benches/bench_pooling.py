@@ -24,15 +24,15 @@ def corpora(tweets):
     """A tenth of the tweets and all of them, with hashtags, replies and a group added."""
     row = pl.int_range(pl.len())
     tagged = pl.format("{} #tag{}", "text", row.hash(1) % 200)
-    table = tweets.with_columns(
-        id=row.cast(pl.String),
-        text=pl.when(row % 5 == 0).then(tagged).otherwise("text"),
-        reply_to=pl.when(row % 4 != 0).then((row - 1).cast(pl.String)),
-        group=row.hash(2) % 50,
-    )
-    return [
-        tm.Corpus.from_tweets(part, retweets="keep") for part in (table.gather_every(10), table)
-    ]
+    # Added after thinning, so that both sizes have the same shares of tags and replies.
+    added = {
+        "id": row.cast(pl.String),
+        "text": pl.when(row % 5 == 0).then(tagged).otherwise("text"),
+        "reply_to": pl.when(row % 4 != 0).then((row - 1).cast(pl.String)),
+        "group": row.hash(2) % 50,
+    }
+    parts = (tweets.gather_every(10), tweets)
+    return [tm.Corpus.from_tweets(part.with_columns(**added), retweets="keep") for part in parts]
 
 
 @pytest.mark.parametrize("scheme", SCHEMES)
