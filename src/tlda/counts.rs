@@ -34,9 +34,10 @@ impl Counts {
         let mut editor = words.edit();
         for batch in &layout.batches {
             for (tweet, tokens) in batch.each_tweet() {
-                control.check()?;
                 n_tokens += tweet.length;
                 for token in tokens {
+                    // One long post can be the first to touch hundreds of megabytes of counts.
+                    control.check()?;
                     by_topic[tweet.topic()] += token.switch();
                     editor.apply(Change {
                         word: token.word() as u32,
