@@ -72,6 +72,36 @@ def test_examples_run(page, examples, tmp_path, monkeypatch):
             run_shell(code)
 
 
+def prose(page):
+    return FENCE.sub("", page.read_text(encoding="utf-8"))
+
+
+def anchors(page):
+    headings = re.findall(r"(?m)^#+ (.+)", prose(page))
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
+def links(page):
+    """Yield the file and anchor of each link within the project."""
+    for path, anchor in re.findall(r"\]\(([^):#]*)#?([^):]*)\)", prose(page)):
+        yield (page.parent / path).resolve() if path else page, anchor
+
+
+def test_links_lead_somewhere():
+    broken = [
+        f"{page.name}: {target.name}#{anchor}"
+        for page in PAGES
+        for target, anchor in links(page)
+        if not target.exists() or (anchor and anchor not in anchors(target))
+    ]
+    assert not broken
+
+
+def test_the_readme_lists_every_page():
+    readme, *pages = PAGES
+    assert set(pages) <= {target for target, _ in links(readme)}
+
+
 def commands(command=main, name="tmcoh"):
     """Yield each command's usage line and options."""
     context = click.Context(command)
