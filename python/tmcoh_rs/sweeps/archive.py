@@ -7,13 +7,14 @@ import io
 import json
 import zipfile
 import zlib
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
 from ..errors import InputError
-from ..storage import new_file
+from ..storage import new_file, written
 
 _RECORD = "record.json"
 
@@ -33,9 +34,8 @@ def pack(record: dict[str, Any], **tables: pl.DataFrame) -> bytes:
     with zipfile.ZipFile(packed, "w") as archive:
         archive.writestr(zipfile.ZipInfo(_RECORD), json.dumps(record, indent=1))
         for name, table in tables.items():
-            parquet = io.BytesIO()
-            table.write_parquet(parquet, statistics=False)
-            archive.writestr(zipfile.ZipInfo(f"{name}.parquet"), parquet.getvalue())
+            parquet = written(partial(table.write_parquet, statistics=False))
+            archive.writestr(zipfile.ZipInfo(f"{name}.parquet"), parquet)
     return packed.getvalue()
 
 
