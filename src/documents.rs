@@ -22,8 +22,10 @@ impl<'a> Documents<'a> {
             "the document offsets do not match the {} tokens",
             words.len()
         );
+        // Unlike `all`, this is compiled to vector instructions.
+        let largest = words.iter().copied().fold(0, u32::max);
         ensure!(
-            words.iter().all(|&word| (word as usize) < n_words),
+            words.is_empty() || (largest as usize) < n_words,
             "a token lies outside the vocabulary of {n_words} words"
         );
         Ok(Self {

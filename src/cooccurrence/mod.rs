@@ -105,7 +105,7 @@ impl Counter {
     }
 
     /// Writes the table to `path`, or else to a file that disappears with the table.
-    pub fn finish(self, path: Option<&Path>, control: &Control) -> Result<Table> {
+    pub fn finish(mut self, path: Option<&Path>, control: &Control) -> Result<Table> {
         let Settings {
             min_df,
             memory,
@@ -124,7 +124,7 @@ impl Counter {
         let mut tweets = SortedTweets::new(vocabulary.words.len(), memory / 8, scratch);
         for (part, pieces) in self.parts.iter().enumerate() {
             let numbers = self.vocabularies.numbers(part, &vocabulary)?;
-            tweets.add(&self.pieces, pieces.clone(), &numbers, control)?;
+            tweets.add(&mut self.pieces, pieces.clone(), &numbers, control)?;
         }
         drop((self.pieces, self.vocabularies));
         control.advance(STEPS / 10);

@@ -55,6 +55,14 @@ impl<T: Pod> Spool<T> {
         Ok(())
     }
 
+    /// As `get`, for the last time.
+    pub fn take(&mut self, index: usize) -> Result<Vec<T>> {
+        match &mut self.records[index] {
+            Record::Held(record) => Ok(std::mem::take(record)),
+            Record::Spilled { .. } => self.get(index).map(Cow::into_owned),
+        }
+    }
+
     pub fn get(&self, index: usize) -> Result<Cow<'_, [T]>> {
         match self.records[index] {
             Record::Held(ref record) => Ok(Cow::Borrowed(record)),

@@ -144,19 +144,20 @@ impl SortedTweets {
         self.pieces.get(index)
     }
 
-    /// Adds `pieces` of `source`, whose words become `numbers[word]`.
+    /// Takes `pieces` from `source`, whose words become `numbers[word]`.
     pub fn add(
         &mut self,
-        source: &Spool<u32>,
+        source: &mut Spool<u32>,
         pieces: Range<usize>,
         numbers: &[u32],
         control: &Control,
     ) -> Result<()> {
-        let this = Mutex::new(self);
+        let (this, source) = (Mutex::new(self), Mutex::new(source));
         // The order in which the pieces arrive has no effect on the counts.
         pieces.into_par_iter().try_for_each(|index| {
             control.check()?;
-            let piece = sorted_piece(&source.get(index)?, numbers)?;
+            let mut piece = source.lock().expect("no worker panics").take(index)?;
+            sort_piece(&mut piece, numbers)?;
             this.lock().expect("no worker panics").push(piece)
         })
     }
@@ -173,13 +174,15 @@ impl SortedTweets {
     }
 }
 
-fn sorted_piece(piece: &[u32], numbers: &[u32]) -> Result<Vec<u32>> {
-    let mut sorted = vec![0; piece.len()];
-    let mut start = 0;
-    for tweet in tweets_of(piece) {
+fn sort_piece(piece: &mut Vec<u32>, numbers: &[u32]) -> Result<()> {
+    let sorted = &mut piece[..];
+    let (mut read, mut start) = (0, 0);
+    while let Some(&len) = sorted.get(read) {
+        let tweet = read + 1..read + 1 + len as usize;
+        read = tweet.end;
         let mut end = start + 1;
-        for &word in tweet {
-            let number = numbers[word as usize];
+        for at in tweet {
+            let number = numbers[sorted[at] as usize];
             sorted[end] = number;
             end += usize::from(number != DROPPED);
         }
@@ -200,8 +203,8 @@ fn sorted_piece(piece: &[u32], numbers: &[u32]) -> Result<Vec<u32>> {
         sorted[start] = (end - start - 1) as u32;
         start = end;
     }
-    sorted.truncate(start);
-    Ok(sorted)
+    piece.truncate(start);
+    Ok(())
 }
 
 /// Sorts up to `N` distinct words with no branch on their values: each goes to the place given by

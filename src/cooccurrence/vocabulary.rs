@@ -77,7 +77,7 @@ impl PartVocabularies {
         let mut kept = Vec::new();
         let mut divisions = vec![Division::WHOLE];
         while let Some(division) = divisions.pop() {
-            match self.count(division, memory, control)? {
+            match self.count(division, min_df, memory, control)? {
                 Some(counted) => kept.extend(
                     counted
                         .into_iter()
@@ -105,6 +105,7 @@ impl PartVocabularies {
     fn count(
         &self,
         division: Division,
+        min_df: u32,
         memory: usize,
         control: &Control,
     ) -> Result<Option<Frequencies>> {
@@ -112,12 +113,17 @@ impl PartVocabularies {
         let mut bytes = 0;
         for part in 0..self.0.len() {
             control.check()?;
+            // A word that is new in the last part has no other to reach `min_df` with.
+            let least = if part + 1 == self.0.len() { min_df } else { 1 };
             for (word, frequency) in entries(&self.0.get(part)?) {
                 if frequency == 0 || !division.holds(word) {
                     continue;
                 }
                 if let Some(total) = counted.get_mut(word) {
                     *total += frequency;
+                    continue;
+                }
+                if frequency < least {
                     continue;
                 }
                 bytes += ENTRY_BYTES + word.len();
