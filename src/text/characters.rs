@@ -1,5 +1,7 @@
 //! What each character is to the scanner.
 
+use std::sync::LazyLock;
+
 use icu_properties::props::{
     EmojiModifier, ExtendedPictographic, GeneralCategory, GeneralCategoryGroup, Script,
 };
@@ -37,12 +39,19 @@ pub fn is_word_byte(byte: u8) -> bool {
     TABLE[byte as usize]
 }
 
+/// The classes of the alphabets, punctuation and older emoji, which take a search to work out.
+static COMMON: LazyLock<Vec<Class>> =
+    LazyLock::new(|| ('\0'..'\u{2800}').map(class_beyond_ascii).collect());
+
 #[inline]
 pub fn class(c: char) -> Class {
     match c.is_ascii() {
         true if is_word_byte(c as u8) => Class::Spaced,
         true => Class::Other,
-        false => class_beyond_ascii(c),
+        false => COMMON
+            .get(c as usize)
+            .copied()
+            .unwrap_or_else(|| class_beyond_ascii(c)),
     }
 }
 

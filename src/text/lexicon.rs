@@ -1,14 +1,44 @@
 //! Numbering words in the order in which they are met.
 
-use foldhash::HashMap;
+use std::hash::BuildHasher;
+use std::ops::Range;
 
-#[derive(Clone, Default)]
+use foldhash::HashMap;
+use foldhash::fast::RandomState;
+
+use super::plain::padded;
+use crate::simd::prefetch;
+
+/// Words of up to this many bytes are their own keys, so a look-up follows no pointer.
+const SHORT: usize = 16;
+/// The key of every longer word. No UTF-8 has these bytes.
+const LONG: u128 = u128::MAX;
+const VACANT: u32 = u32::MAX;
+
+/// A hash map would scatter the common words over megabytes. Here their keys lie together, as they
+/// are met early, and they are nearly always in the first slot tried.
+#[derive(Clone)]
 pub struct Lexicon {
-    /// Words of up to 16 bytes are their own keys, so a look-up follows no pointer.
-    short: HashMap<(u64, u64), u32>,
+    /// The numbers of the short words, by linear probing. At most a quarter are in use.
+    slots: Vec<u32>,
+    hasher: RandomState,
+    keys: Vec<u128>,
     long: HashMap<Box<str>, u32>,
     spellings: String,
     ends: Vec<usize>,
+}
+
+impl Default for Lexicon {
+    fn default() -> Self {
+        Self {
+            slots: vec![VACANT; 4],
+            hasher: RandomState::default(),
+            keys: Vec::new(),
+            long: HashMap::default(),
+            spellings: String::new(),
+            ends: Vec::new(),
+        }
+    }
 }
 
 impl Lexicon {
@@ -22,50 +52,98 @@ impl Lexicon {
     }
 
     /// The number of a word without NUL in it. A new word gets the next number.
-    #[inline]
     pub fn number(&mut self, word: &str) -> u32 {
-        let known = match packed(word.as_bytes()) {
-            Some(key) => self.short.get(&key),
-            None => self.long.get(word),
+        let key = packed(word, &(0..word.len()));
+        let known = match key {
+            LONG => self.long.get(word).copied().unwrap_or(VACANT),
+            _ => self.slots[self.slot_of(key)],
         };
-        known.copied().unwrap_or_else(|| self.add(word))
+        if known == VACANT {
+            self.add(word, key)
+        } else {
+            known
+        }
+    }
+
+    /// Replaces `numbers` with those of the words at `spans` in `text`, which is left padded.
+    ///
+    /// Each number is first guessed from one slot, with no branch, so that the reads overlap.
+    pub fn number_all(
+        &mut self,
+        text: &mut String,
+        spans: &[Range<usize>],
+        numbers: &mut Vec<u32>,
+    ) {
+        text.extend(['\0'; SHORT]);
+        numbers.clear();
+        numbers.extend(spans.iter().map(|span| {
+            let guess = self.slots[self.first_slot(packed(text, span))];
+            prefetch(self.keys.as_ptr().wrapping_add(guess as usize));
+            guess
+        }));
+        for (span, number) in spans.iter().zip(numbers) {
+            if self.keys.get(*number as usize) != Some(&packed(text, span)) {
+                *number = self.number(&text[span.clone()]);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn first_slot(&self, key: u128) -> usize {
+        self.hasher.hash_one(key) as usize & (self.slots.len() - 1)
+    }
+
+    /// The slot that holds the key's number, or else the vacant one where it belongs.
+    fn slot_of(&self, key: u128) -> usize {
+        let mut slot = self.first_slot(key);
+        loop {
+            slot &= self.slots.len() - 1;
+            match self.keys.get(self.slots[slot] as usize) {
+                Some(&other) if other != key => slot += 1,
+                _ => return slot,
+            }
+        }
+    }
+
+    fn place(&mut self, number: usize) {
+        if self.keys[number] != LONG {
+            let slot = self.slot_of(self.keys[number]);
+            self.slots[slot] = number as u32;
+        }
     }
 
     #[cold]
-    fn add(&mut self, word: &str) -> u32 {
+    fn add(&mut self, word: &str, key: u128) -> u32 {
         let number = self.len() as u32;
-        match packed(word.as_bytes()) {
-            Some(key) => self.short.insert(key, number),
-            None => self.long.insert(word.into(), number),
-        };
+        if key == LONG {
+            self.long.insert(word.into(), number);
+        }
+        self.keys.push(key);
+        let mut unplaced = number as usize..self.keys.len();
+        if 4 * self.keys.len() > self.slots.len() {
+            self.slots = vec![VACANT; 2 * self.slots.len()];
+            unplaced.start = 0;
+        }
+        unplaced.for_each(|number| self.place(number));
         self.spellings.push_str(word);
         self.ends.push(self.spellings.len());
         number
     }
 }
 
-/// The bytes padded with zeros, gathered by overlapping loads instead of a copy.
-#[inline]
-fn packed(bytes: &[u8]) -> Option<(u64, u64)> {
-    let n = bytes.len();
-    match n {
-        0 => Some((0, 0)),
-        1..4 => {
-            let byte = |at: usize| u64::from(bytes[at]) << (8 * at);
-            Some((byte(0) | byte(n / 2) | byte(n - 1), 0))
+/// A word's key: if it is short, its bytes padded with zeros, with no branch on how many they are.
+#[inline(always)]
+fn packed(text: &str, span: &Range<usize>) -> u128 {
+    const MASKS: [u128; SHORT + 1] = {
+        let (mut masks, mut len) = ([0; SHORT + 1], 1);
+        while len <= SHORT {
+            masks[len] = masks[len - 1] << 8 | 0xff;
+            len += 1;
         }
-        4..=8 => {
-            let first = u64::from(u32::from_le_bytes(*bytes.first_chunk()?));
-            let last = u64::from(u32::from_le_bytes(*bytes.last_chunk()?));
-            Some((first | last << (8 * (n - 4)), 0))
-        }
-        9..=16 => {
-            let first = u64::from_le_bytes(*bytes.first_chunk()?);
-            let last = u64::from_le_bytes(*bytes.last_chunk()?);
-            Some((first, last >> (8 * (16 - n))))
-        }
-        _ => None,
-    }
+        masks
+    };
+    let key = |mask| mask & u128::from_le_bytes(padded(&text.as_bytes()[span.start..]));
+    MASKS.get(span.end - span.start).map_or(LONG, key)
 }
 
 #[cfg(test)]
@@ -79,8 +157,15 @@ mod tests {
             words.push("a".repeat(length));
             words.extend((0..length).map(|at| "a".repeat(at) + "b" + &"a".repeat(length - at - 1)));
         }
+        let (mut text, mut spans, mut numbers) = (String::new(), Vec::new(), Vec::new());
+        for word in &words {
+            spans.push(text.len()..text.len() + word.len());
+            text.push_str(word);
+        }
         let mut lexicon = Lexicon::default();
         for _ in 0..2 {
+            lexicon.number_all(&mut text, &spans, &mut numbers);
+            assert_eq!(numbers, Vec::from_iter(0..words.len() as u32));
             for (number, word) in (0..).zip(&words) {
                 assert_eq!(lexicon.number(word), number);
                 assert_eq!(lexicon.word(number), word);

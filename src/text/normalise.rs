@@ -7,6 +7,7 @@ use icu_properties::props::DefaultIgnorableCodePoint;
 use super::characters::{
     Class, ELLIPSIS, EMOJI_STYLE, JOINER, KEYCAP, NON_JOINER, class, is_flag_tag,
 };
+use super::plain::padded;
 
 const NFKC: ComposingNormalizerBorrowed<'static> = ComposingNormalizerBorrowed::new_nfkc();
 
@@ -30,9 +31,16 @@ pub fn normalise(text: &str, out: &mut String) {
 }
 
 fn ascii_prefix(bytes: &[u8]) -> usize {
-    let (blocks, _) = bytes.as_chunks::<16>();
-    let whole = 16 * blocks.iter().take_while(|block| block.is_ascii()).count();
-    whole + bytes[whole..].iter().take_while(|b| b.is_ascii()).count()
+    if bytes.is_ascii() {
+        return bytes.len();
+    }
+    let high_bits =
+        |at: usize| u128::from_le_bytes(padded(&bytes[at..])) & u128::from_le_bytes([0x80; 16]);
+    let mut at = 0;
+    while high_bits(at) == 0 {
+        at += 16;
+    }
+    at + high_bits(at).trailing_zeros() as usize / 8
 }
 
 /// `pending` gathers the characters that NFKC is to see; the others go around it.

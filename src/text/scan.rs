@@ -1,5 +1,6 @@
 //! Cutting normalised text into words, tags, mentions, numbers and emoji.
 
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use icu_segmenter::{WordSegmenter, WordSegmenterBorrowed};
@@ -8,6 +9,7 @@ use super::characters::{
     Class, ELLIPSIS, EMOJI_STYLE, JOINER, KEYCAP, NON_JOINER, class, is_flag_half, is_flag_tag,
     is_tone, is_word_byte,
 };
+use super::plain::plain_pieces;
 use crate::control::Control;
 use crate::error::Result;
 
@@ -32,24 +34,24 @@ const ELIDED: [&str; 21] = [
 static SEGMENTER: LazyLock<WordSegmenterBorrowed<'static>> =
     LazyLock::new(|| WordSegmenter::new_dictionary(Default::default()));
 
-/// Calls `emit` with each piece of a tweet, leaving out the `rt @name:` prefix, the addressees
-/// that open a reply, and a last word that a truncation cut.
-pub fn scan_tweet<'a>(text: &'a str, control: &Control, emit: impl FnMut(&'a str)) -> Result<()> {
+/// Calls `emit` with the place of each piece of a tweet, leaving out the `rt @name:` prefix, the
+/// addressees that open a reply, and a last word that a truncation cut.
+pub fn scan_tweet(text: &str, control: &Control, emit: impl FnMut(Range<usize>)) -> Result<()> {
     let cut = truncation(text);
     let mut scanner = Scanner { text, cut, emit };
     scanner.run(scanner.opening_end(), control)
 }
 
 /// Calls `emit` with every piece of `text`.
-pub fn scan<'a>(text: &'a str, control: &Control, emit: impl FnMut(&'a str)) -> Result<()> {
-    let cut = None;
+pub fn scan<'a>(text: &'a str, control: &Control, mut emit: impl FnMut(&'a str)) -> Result<()> {
+    let (cut, emit) = (None, |piece| emit(&text[piece]));
     Scanner { text, cut, emit }.run(0, control)
 }
 
 /// Where the text stops, if it ends in an ellipsis that only links follow.
 fn truncation(text: &str) -> Option<usize> {
     let mut rest = text.trim_ascii_end();
-    if text.is_ascii() {
+    if text.is_ascii() || !text.contains(ELLIPSIS) {
         return None;
     }
     loop {
@@ -70,42 +72,54 @@ struct Scanner<'a, Emit> {
     emit: Emit,
 }
 
-impl<'a, Emit: FnMut(&'a str)> Scanner<'a, Emit> {
+impl<'a, Emit: FnMut(Range<usize>)> Scanner<'a, Emit> {
     fn run(&mut self, mut at: usize, control: &Control) -> Result<()> {
-        while let Some(&byte) = self.text.as_bytes().get(at) {
-            at = match byte {
-                _ if is_word_byte(byte) => self.word(at),
-                b' ' | b'-' => at + 1,
-                b'#' | b'@' | b'$' | b'*' => self.tag(at),
-                0..0x80 => self.gap(at + 1),
-                _ => {
-                    let c = self.character(at);
-                    match class(c) {
-                        Class::Spaced => self.word(at),
-                        Class::Unspaced => {
-                            control.check()?;
-                            self.unspaced(at)
-                        }
-                        Class::Emoji => self.piece(at, self.emoji_end(at)),
-                        Class::Mark | Class::Other => self.gap(at + c.len_utf8()),
-                    }
-                }
-            };
+        let bytes = self.text.as_bytes();
+        while at < bytes.len() {
+            if bytes[at].is_ascii() {
+                at = plain_pieces(bytes, at, &mut self.emit);
+            }
+            if at < bytes.len() {
+                at = self.step(at, control)?;
+            }
         }
         Ok(())
+    }
+
+    /// Emits what begins at `at`, by every rule, and returns its end.
+    #[inline]
+    fn step(&mut self, at: usize, control: &Control) -> Result<usize> {
+        Ok(match self.byte(at) {
+            byte if is_word_byte(byte) => self.word(at),
+            b' ' | b'-' => at + 1,
+            b'#' | b'@' | b'$' | b'*' => self.tag(at),
+            0..0x80 => self.gap(at + 1),
+            _ => {
+                let c = self.character(at);
+                match class(c) {
+                    Class::Spaced => self.word(at),
+                    Class::Unspaced => {
+                        control.check()?;
+                        self.unspaced(at)
+                    }
+                    Class::Emoji => self.piece(at, self.emoji_end(at)),
+                    Class::Mark | Class::Other => self.gap(at + c.len_utf8()),
+                }
+            }
+        })
     }
 
     #[inline]
     fn piece(&mut self, start: usize, end: usize) -> usize {
         if Some(end) != self.cut {
-            (self.emit)(&self.text[start..end]);
+            (self.emit)(start..end);
         }
         end
     }
 
     #[inline]
     fn gap(&mut self, end: usize) -> usize {
-        (self.emit)(BREAK);
+        (self.emit)(0..0);
         end
     }
 
@@ -170,7 +184,7 @@ impl<'a, Emit: FnMut(&'a str)> Scanner<'a, Emit> {
         let first = &self.text[start..end];
         match self.byte(end) {
             b':' if first.ends_with("http") || first.ends_with("https") => {
-                let scheme = start + first.rfind("http").unwrap_or(0);
+                let scheme = end - "http".len() - usize::from(first.ends_with('s'));
                 if scheme > start {
                     self.piece(start, scheme);
                 }
@@ -249,7 +263,10 @@ impl<'a, Emit: FnMut(&'a str)> Scanner<'a, Emit> {
         Some((host, host.rsplit_once('.')?.1)).filter(|_| ends_cleanly)
     }
 
-    fn link_end(&self, at: usize) -> usize {
+    fn link_end(&self, mut at: usize) -> usize {
+        while self.byte(at).is_ascii_graphic() {
+            at += 1;
+        }
         self.end_while(at, |c| {
             c.is_ascii_graphic() || matches!(class(c), Class::Spaced | Class::Mark)
         })
@@ -352,5 +369,42 @@ impl<'a, Emit: FnMut(&'a str)> Scanner<'a, Emit> {
             }
         }
         self.piece(word, end)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rand_xoshiro::Xoshiro256PlusPlus;
+    use rand_xoshiro::rand_core::{Rng, SeedableRng};
+
+    use super::*;
+
+    #[test]
+    fn the_plain_path_gives_the_pieces_that_the_rules_give() {
+        let common = [
+            " ", "tax", "a", "s", "19", ".", ",", "com", "http", "é", "…", "字",
+        ];
+        let mut random = Xoshiro256PlusPlus::seed_from_u64(1);
+        let mut below = |limit: usize| random.next_u32() as usize % limit;
+        let control = Control::default();
+        for _ in 0..20_000 {
+            let (mut text, n_common) = (String::new(), 2 + below(common.len() - 1));
+            for _ in 0..below(100) {
+                match below(12) {
+                    0 => text.push(char::from(below(128) as u8)),
+                    _ => text.push_str(common[below(n_common)]),
+                }
+            }
+            let (text, mut found, mut expected) = (&text[..], Vec::new(), Vec::new());
+            let cut = truncation(text);
+            let emit = |piece: Range<usize>| found.push(&text[piece]);
+            Scanner { text, cut, emit }.run(0, &control).unwrap();
+            let emit = |piece: Range<usize>| expected.push(&text[piece]);
+            let (mut scanner, mut at) = (Scanner { text, cut, emit }, 0);
+            while at < text.len() {
+                at = scanner.step(at, &control).unwrap();
+            }
+            assert_eq!(found, expected, "{text:?}");
+        }
     }
 }

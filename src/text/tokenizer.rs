@@ -1,5 +1,7 @@
 //! The steps from a tweet to its word numbers, chained.
 
+use std::ops::Range;
+
 use rayon::prelude::*;
 
 use super::characters::{Class, KEYCAP, class, is_word_alone};
@@ -12,6 +14,7 @@ use super::vocabulary::{Numbered, Part};
 use crate::control::Control;
 use crate::ensure;
 use crate::error::Result;
+use crate::simd::prefetch;
 
 const LONGEST_TEXT_BYTES: usize = 16 << 20;
 const LONGEST_WORD_BYTES: usize = 200;
@@ -62,7 +65,6 @@ struct Traits {
     function_word_in: Set,
     /// How much the word says about a tweet's language.
     weight: u8,
-    is_dropped: bool,
     /// The user asked for this word, so no list of function words removes it.
     is_kept: bool,
 }
@@ -70,6 +72,8 @@ struct Traits {
 #[derive(Clone)]
 struct Words {
     lexicon: Lexicon,
+    is_dropped: Vec<bool>,
+    /// Those of the words that the lists name, then one for all later words: few enough to cache.
     traits: Vec<Traits>,
     emoji: bool,
     mentions: bool,
@@ -77,22 +81,29 @@ struct Words {
 }
 
 impl Words {
-    #[inline]
     fn number(&mut self, word: &str) -> u32 {
         let number = self.lexicon.number(word);
-        if number as usize == self.traits.len() {
-            let is_dropped = !self.is_wanted(word);
-            self.traits.push(Traits {
-                is_dropped,
-                ..Traits::default()
-            });
-        }
+        self.describe_new_words();
         number
     }
 
-    fn traits_of(&mut self, word: &str) -> &mut Traits {
-        let number = self.number(word);
-        &mut self.traits[number as usize]
+    #[inline]
+    fn describe_new_words(&mut self) {
+        for number in self.is_dropped.len()..self.lexicon.len() {
+            let is_wanted = self.is_wanted(self.lexicon.word(number as u32));
+            self.is_dropped.push(!is_wanted);
+        }
+    }
+
+    #[inline]
+    fn traits(&self, word: u32) -> Traits {
+        self.traits[(word as usize).min(self.traits.len() - 1)]
+    }
+
+    fn traits_mut(&mut self, word: u32) -> &mut Traits {
+        self.traits
+            .resize(self.lexicon.len() + 1, Traits::default());
+        &mut self.traits[word as usize]
     }
 
     #[cold]
@@ -133,14 +144,17 @@ impl Words {
         for language in languages::members(languages) {
             for word in languages::function_words(language) {
                 normalise(word.trim(), &mut normal);
-                let traits = self.traits_of(&normal);
+                let word = self.number(&normal);
+                let is_wanted = !self.is_dropped[word as usize];
+                let traits = self.traits_mut(word);
                 traits.function_word_in |= only(language);
                 // An accent or another script is rarely a stray name or acronym.
-                traits.weight = u8::from(!traits.is_dropped) << u8::from(!normal.is_ascii());
+                traits.weight = u8::from(is_wanted) << u8::from(!normal.is_ascii());
             }
         }
         for word in languages::also_english() {
-            self.traits_of(word).weight = 0;
+            let word = self.number(word);
+            self.traits_mut(word).weight = 0;
         }
     }
 }
@@ -178,7 +192,8 @@ impl Tokenizer {
         let allowed = named.unwrap_or(only(CODES.len() as u8) - 1);
         let mut words = Words {
             lexicon: Lexicon::default(),
-            traits: Vec::new(),
+            is_dropped: Vec::new(),
+            traits: vec![Traits::default()],
             emoji: settings.emoji,
             mentions: settings.mentions,
             numbers: settings.numbers,
@@ -199,8 +214,8 @@ impl Tokenizer {
             for text in list {
                 let (mut run, word) = words.phrase(text)?;
                 if word != GAP {
-                    let traits = &mut words.traits[word as usize];
-                    (traits.is_kept, traits.is_dropped) = (is_kept, !is_kept);
+                    words.traits_mut(word).is_kept = is_kept;
+                    words.is_dropped[word as usize] = !is_kept;
                 }
                 // Phrases are sought after aliases are replaced.
                 aliases.apply(&mut run);
@@ -250,7 +265,13 @@ impl Tokenizer {
         let mut splitter = Splitter::new(self, gaps);
         let (mut words, mut ends) = (Vec::new(), Vec::with_capacity(texts.len()));
         for batch in texts.chunks(TEXTS_PER_CHECK) {
-            for text in batch {
+            for (index, text) in batch.iter().enumerate() {
+                if let Some(next) = batch.get(index + 1) {
+                    // A sorted or filtered table's texts lie anywhere in memory.
+                    for line in next.text.as_bytes().chunks(64).take(5) {
+                        prefetch(line.as_ptr());
+                    }
+                }
                 control.check()?;
                 splitter.split(text.text, control)?;
                 let languages = splitter.languages(text.language);
@@ -274,6 +295,7 @@ struct Splitter<'t> {
     gaps: bool,
     words: Words,
     normal: String,
+    spans: Vec<Range<usize>>,
     pieces: Vec<u32>,
 }
 
@@ -285,6 +307,7 @@ impl<'t> Splitter<'t> {
             gaps,
             words,
             normal: String::new(),
+            spans: Vec::new(),
             pieces: Vec::new(),
         }
     }
@@ -298,20 +321,21 @@ impl<'t> Splitter<'t> {
         );
         let Self {
             tokenizer,
+            gaps,
             words,
             normal,
+            spans,
             pieces,
-            ..
         } = self;
         normalise(text, normal);
-        pieces.clear();
-        scan_tweet(normal, control, |piece| {
-            if piece != BREAK {
-                pieces.push(words.number(piece));
-            } else if pieces.last() != Some(&GAP) {
-                pieces.push(GAP);
-            }
-        })?;
+        spans.clear();
+        scan_tweet(normal, control, |span| spans.push(span))?;
+        words.lexicon.number_all(normal, spans, pieces);
+        words.describe_new_words();
+        // Otherwise every gap is dropped.
+        if *gaps || !tokenizer.aliases.is_empty() || !tokenizer.phrases.is_empty() {
+            pieces.dedup_by(|piece, before| *piece == GAP && *before == GAP);
+        }
         tokenizer.aliases.apply(pieces);
         tokenizer.phrases.apply(pieces);
         Ok(())
@@ -323,7 +347,7 @@ impl<'t> Splitter<'t> {
                 function_word_in: languages,
                 weight,
                 ..
-            } = self.words.traits[word as usize];
+            } = self.words.traits(word);
             (languages != 0).then_some(Clue {
                 word,
                 languages,
@@ -346,7 +370,7 @@ impl<'t> Splitter<'t> {
         }
         // Without branches, as nearly every tweet passes.
         let is_mixed = self.pieces.iter().fold(false, |is_mixed, &word| {
-            let traits = self.words.traits[word as usize];
+            let traits = self.words.traits(word);
             is_mixed | ((traits.weight > 0) & (traits.function_word_in & only(main_language) == 0))
         });
         if !is_mixed {
@@ -362,9 +386,10 @@ impl<'t> Splitter<'t> {
         let mut length = 0;
         for at in 0..self.pieces.len() {
             let word = self.pieces[at];
-            let traits = self.words.traits[word as usize];
+            let traits = self.words.traits(word);
+            let is_dropped = self.words.is_dropped[word as usize];
             let is_content =
-                traits.is_kept | (!traits.is_dropped & (traits.function_word_in & languages == 0));
+                traits.is_kept | (!is_dropped & (traits.function_word_in & languages == 0));
             self.pieces[length] = if is_content { word } else { GAP };
             length += usize::from(is_content | self.gaps);
         }
