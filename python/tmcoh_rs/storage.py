@@ -13,9 +13,10 @@ import uuid
 import zlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from io import BytesIO
+from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from types import SimpleNamespace
+from typing import IO, Any, TypeVar
 
 import numpy as np
 import polars as pl
@@ -28,6 +29,7 @@ PathLike = str | os.PathLike[str]
 Scalar = TypeVar("Scalar", bound=np.generic)
 
 MANIFEST = "manifest.json"
+_ROWS_AT_ONCE = 20_000
 _DRAFT, _EARLIER = "new", "earlier"
 _OVERWRITE = "pass --overwrite (overwrite=True in Python) to replace it, or choose another name"
 
@@ -94,11 +96,22 @@ def new_file(path: PathLike, *, overwrite: bool) -> Iterator[Path]:
         draft.replace(target)
 
 
-def written(write: Callable[[BytesIO], object]) -> memoryview:
-    """The bytes from one of polars' writers, which would report a full disk as its own failure."""
-    buffer = BytesIO()
-    write(buffer)
-    return buffer.getbuffer()
+def write_through(file: IO[bytes], write: Callable[[Any], object]) -> None:
+    """Run one of polars' writers, which would report a full disk as its own failure."""
+    failures = []
+
+    def pass_on(data: bytes) -> int:
+        try:
+            return file.write(data)
+        except BaseException as failure:
+            failures.append(failure)
+            raise
+
+    try:
+        write(SimpleNamespace(write=pass_on, flush=lambda: None))
+    finally:
+        if failures:
+            raise failures[0]
 
 
 class FolderWriter:
@@ -112,7 +125,8 @@ class FolderWriter:
         np.save(self.path / f"{name}.npy", values, allow_pickle=False)
 
     def table(self, name: str, frame: pl.DataFrame) -> None:
-        (self.path / f"{name}.parquet").write_bytes(written(frame.write_parquet))
+        with (self.path / f"{name}.parquet").open("wb") as file:
+            write_through(file, partial(frame.write_parquet, row_group_size=_ROWS_AT_ONCE))
 
 
 @contextmanager

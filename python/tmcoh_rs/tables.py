@@ -11,7 +11,7 @@ import polars.selectors as cs
 
 from .errors import InputError
 from .forks import require_polars
-from .storage import PathLike, check_new_file, new_file, written
+from .storage import PathLike, check_new_file, new_file, write_through
 
 SUFFIXES = (".csv", ".tsv", ".jsonl", ".parquet", ".xlsx")
 SHEET_ROWS = 1_048_575
@@ -48,9 +48,9 @@ def write_table(frame: pl.DataFrame, path: PathLike, *, overwrite: bool = False)
             return
         with draft.open("wb") as file:
             if suffix == ".parquet":
-                file.write(written(frame.write_parquet))
+                write_through(file, frame.write_parquet)
             elif suffix == ".jsonl":
-                file.write(written(frame.write_ndjson))
+                write_through(file, frame.write_ndjson)
             else:
                 _write_csv(flatten(frame), file, "\t" if suffix == ".tsv" else ",")
 

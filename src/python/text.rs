@@ -4,7 +4,7 @@ use arrow_array::RecordBatch;
 use arrow_array::cast::AsArray;
 use arrow_array::ffi_stream::{FFI_ArrowArrayStream, RecordBatchStreamReader};
 use arrow_array::types::UInt8Type;
-use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
+use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1, PyReadwriteArray1};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::PyCapsule;
@@ -146,15 +146,16 @@ fn document_counts<'py>(py: Python<'py>, numbered: Numbered<'py>) -> PyResult<Ar
 }
 
 #[pyfunction]
-fn renumber<'py>(
-    numbered: Numbered<'py>,
-    numbers: PyReadonlyArray1<'py, i32>,
-) -> PyResult<(Array<'py, u32>, Array<'py, u64>)> {
-    let (py, documents, numbers) = (numbers.py(), numbered.documents()?, numbers.as_slice()?);
-    let (words, offsets) = interruptible(py, None, |control| {
-        vocabulary::renumber(documents, numbers, control)
-    })?;
-    Ok((words.into_pyarray(py), offsets.into_pyarray(py)))
+fn renumber(
+    mut words: PyReadwriteArray1<u32>,
+    mut offsets: PyReadwriteArray1<u64>,
+    numbers: PyReadonlyArray1<i32>,
+) -> PyResult<()> {
+    let (words, offsets) = (words.as_slice_mut()?, offsets.as_slice_mut()?);
+    let (py, numbers) = (numbers.py(), numbers.as_slice()?);
+    interruptible(py, None, |control| {
+        vocabulary::renumber(words, offsets, numbers, control)
+    })
 }
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {

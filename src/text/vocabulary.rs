@@ -3,9 +3,9 @@
 use rayon::prelude::*;
 
 use super::lexicon::Lexicon;
+use super::plain::padded;
 use crate::control::Control;
 use crate::documents::Documents;
-use crate::ensure;
 use crate::error::Result;
 
 /// Consecutive documents in one thread's own numbering.
@@ -24,15 +24,21 @@ pub struct Numbered {
 
 impl Numbered {
     pub(super) fn merge(mut parts: Vec<Part>, control: &Control) -> Result<Self> {
-        let mut shared = Lexicon::default();
-        let mut totals: Vec<u64> = Vec::new();
-        let mut shared_numbers = Vec::new();
         let counts: Vec<Vec<u64>> = parts.par_iter().map(Part::counts).collect();
-        for (part, counts) in parts.iter().zip(counts) {
+        let mut counts = counts.into_iter();
+        // The first part's numbering grows into that of all.
+        let mut totals = counts.next().unwrap_or_default();
+        let first = parts
+            .first_mut()
+            .map(|part| std::mem::take(&mut part.lexicon));
+        let mut shared = first.unwrap_or_default();
+        let mut shared_numbers = vec![Vec::from_iter(0..shared.len())];
+        for (part, counts) in parts.iter_mut().skip(1).zip(counts) {
+            let lexicon = std::mem::take(&mut part.lexicon);
             let mut numbers = vec![0; counts.len()];
             for (own, count) in (0..).zip(counts).filter(|&(_, count)| count > 0) {
                 control.check()?;
-                let number = shared.number(part.lexicon.word(own)) as usize;
+                let number = shared.number(lexicon.word(own)) as usize;
                 totals.resize(shared.len(), 0);
                 totals[number] += count;
                 numbers[own as usize] = number;
@@ -40,16 +46,21 @@ impl Numbered {
             shared_numbers.push(numbers);
         }
 
+        // A word's first bytes settle most ties without a look at its spelling.
+        let beginning = |word: &str| u64::from_be_bytes(padded(word.as_bytes()));
         let mut order: Vec<_> = (0..)
             .zip(totals)
-            .map(|(n, total)| (!total, shared.word(n), n))
+            .filter(|&(_, total)| total > 0)
+            .map(|(n, total)| (!total, beginning(shared.word(n)), shared.word(n), n))
             .collect();
         order.par_sort_unstable();
         control.check()?;
-        let mut ranks = vec![0; order.len().max(1)];
-        for (rank, &(_, _, number)) in (0..).zip(&order) {
+        let mut ranks = vec![0; shared.len()];
+        for (rank, &(.., number)) in (0..).zip(&order) {
             ranks[number as usize] = rank;
         }
+        let vocabulary = order.into_iter().map(|(.., word, _)| word.into()).collect();
+        drop(shared);
         parts
             .par_iter_mut()
             .zip(shared_numbers)
@@ -69,7 +80,6 @@ impl Numbered {
                 words.append(&mut part.words);
             }
         }
-        let vocabulary = order.iter().map(|&(_, word, _)| word.into()).collect();
         Ok(Self {
             vocabulary,
             words,
@@ -105,30 +115,24 @@ pub fn document_counts(documents: Documents, control: &Control) -> Result<Vec<u3
         .collect())
 }
 
-/// The words and offsets with each word `w` replaced by `numbers[w]`, or left out if that is negative.
+/// Replaces each word `w` by `numbers[w]`, or leaves it out if that is negative. The documents close
+/// up, so that the words after the last offset are spare.
 pub fn renumber(
-    documents: Documents,
+    words: &mut [u32],
+    offsets: &mut [u64],
     numbers: &[i32],
     control: &Control,
-) -> Result<(Vec<u32>, Vec<u64>)> {
-    ensure!(
-        numbers.len() == documents.n_words(),
-        "each word needs a new number"
-    );
-    let mut words = vec![0; documents.words().len()];
-    let mut offsets = Vec::with_capacity(documents.len() + 1);
-    let mut length = 0;
-    offsets.push(0);
-    for document in documents.iter() {
+) -> Result<()> {
+    Documents::new(words, offsets, numbers.len())?;
+    let (mut start, mut length) = (0, 0);
+    for end in &mut offsets[1..] {
         control.check()?;
-        for &word in document {
-            let number = numbers[word as usize];
+        for at in start..*end as usize {
+            let number = numbers[words[at] as usize];
             words[length] = number as u32;
             length += usize::from(number >= 0);
         }
-        offsets.push(length as u64);
+        start = std::mem::replace(end, length as u64) as usize;
     }
-    words.truncate(length);
-    words.shrink_to_fit();
-    Ok((words, offsets))
+    Ok(())
 }

@@ -32,6 +32,23 @@ def test_fit_and_train_equal_the_python_calls(planted, name, settings):
     assert (tm.load_model("new").assignments_ == expected.assignments_).all()
 
 
+@pytest.mark.parametrize(
+    ("retweets", "pooling"), [("collapse", "author"), ("keep", "author"), ("drop", "column:text")]
+)
+def test_fit_loses_nothing_by_letting_the_texts_go(retweets, pooling):
+    flags = ("--model", "plda", "--pooling", pooling, "--retweets", retweets, "--iterations", 5)
+    printed = tmcoh("fit", "tweets.parquet", *flags, "--out", "new").stdout
+    assert printed == tmcoh("topics", "new", "--examples", 0).stdout
+    corpus = tm.Corpus.from_tweets(tm.read_tweets("tweets.parquet"), retweets=retweets)
+    expected, saved = (
+        tm.PooledLDA(20, pooling=pooling, iterations=5).fit(corpus),
+        tm.load_model("new"),
+    )
+    assert saved.rows_.equals(corpus.rows)
+    assert saved.documents_.equals(corpus.documents)
+    assert saved.tweet_topics().equals(expected.tweet_topics())
+
+
 def test_fit_needs_only_a_file(tmp_path, caplog):
     assert "Twitter-LDA with 20 topics" in tmcoh("fit", "tweets.parquet").stdout
     assert "will not be saved" in caplog.text

@@ -3,6 +3,9 @@ import polars as pl
 import pytest
 
 import tmcoh_rs as tm
+from tmcoh_rs.analysis import typical_tweets
+from tmcoh_rs.analysis.duplicates import repeated_texts
+from tmcoh_rs.corpus import numbered
 from tmcoh_rs.models import memory
 from tmcoh_rs.models.names import carried_names
 
@@ -10,6 +13,18 @@ from tmcoh_rs.models.names import carried_names
 @pytest.fixture
 def model(kind, corpus):
     return kind(5, iterations=30).fit(corpus)
+
+
+@pytest.mark.parametrize("batch", [1, 37])
+def test_results_do_not_depend_on_the_batches_of_tokens(kind, noise, batch, monkeypatch):
+    def results():
+        model = kind(3, iterations=3).fit(noise)
+        tables = (model.tweet_topics(), typical_tweets(model), repeated_texts(model).sort("topic"))
+        return model.document_topic_counts().to_dense().tolist(), [t.rows() for t in tables]
+
+    whole = results()
+    monkeypatch.setattr(numbered, "BATCH_TOKENS", batch)
+    assert results() == whole
 
 
 @pytest.mark.parametrize("retweets", ["keep", "drop", "collapse"])

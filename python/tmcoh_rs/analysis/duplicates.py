@@ -43,8 +43,12 @@ def repeated_texts(model: TopicModel) -> pl.DataFrame:
     """
     corpus = model.corpus_
     # A sum of the words' hashes stands for a document, whatever their order.
-    sums = np.zeros(corpus.n_tokens + 1, np.uint64)
-    np.cumsum(pl.Series(corpus.vocabulary).hash().to_numpy()[corpus.words], out=sums[1:])
-    bags = model.document_topics().select("topic", bag=np.diff(sums[corpus.offsets]))
+    hashes = pl.Series(corpus.vocabulary).hash().to_numpy()
+    bag = np.empty(corpus.n_documents, np.uint64)
+    for documents, (_, words, offsets) in corpus.numbered.batches():
+        sums = np.zeros(len(words) + 1, np.uint64)
+        np.cumsum(hashes[words], out=sums[1:])
+        bag[documents] = np.diff(sums[offsets])
+    bags = model.document_topics().select("topic", bag=bag)
     bags = bags.drop_nulls().filter(pl.len().over("topic") >= _FEWEST_TWEETS)
     return bags.group_by("topic").agg(repeated=1 - pl.col("bag").n_unique() / pl.len())

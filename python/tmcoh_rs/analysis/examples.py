@@ -78,10 +78,11 @@ def _top_words_held(model: TopicModel) -> NDArray[np.int64]:
     for topic, words in enumerate(model.top_words(_TOP_WORDS)):
         top[topic, : len(words)] = [number_of[word] for word in words]
     topics = model.document_topics()["topic"].fill_null(model.k).to_numpy()
-    documents = spread(np.arange(corpus.n_documents, dtype=np.uint32), corpus.offsets)
     held = np.zeros(corpus.n_documents, np.int64)
-    for words_of_rank in top.T:
-        is_held = np.zeros(corpus.n_documents, np.bool_)
-        is_held[documents[spread(words_of_rank[topics], corpus.offsets) == corpus.words]] = True
-        held += is_held
+    for run, (_, tokens, offsets) in corpus.numbered.batches():
+        documents = spread(np.arange(len(offsets) - 1, dtype=np.uint32), offsets)
+        for words_of_rank in top.T:
+            is_held = np.zeros(len(offsets) - 1, np.bool_)
+            is_held[documents[spread(words_of_rank[topics[run]], offsets) == tokens]] = True
+            held[run] += is_held
     return held

@@ -1,6 +1,7 @@
 """`tmcoh fit`."""
 
 import shlex
+from contextlib import nullcontext
 from dataclasses import fields
 from typing import Any
 
@@ -8,6 +9,7 @@ import click
 
 from ..errors import notice
 from . import fitting, options, reading
+from .allocators import return_freed_memory
 from .topics import print_topics
 from .words import corpus_options, load_corpus
 
@@ -49,9 +51,12 @@ def command(
     \b
       tmcoh fit tweets.csv --model tlda -k 50 --out model
     """
+    return_freed_memory()
+
     from ..models import MODELS
+    from ..models.model import FORMAT_VERSION
     from ..scoring import PmiTable
-    from ..storage import check_new_folder
+    from ..storage import check_new_folder, new_folder
 
     if stray := settings.keys() - {field.name for field in fields(MODELS[name])}:
         raise click.UsageError(f"--{min(stray)} is not a setting of --model {name}")
@@ -64,9 +69,16 @@ def command(
     corpus = load_corpus(files, reading, words, model.threads)
     if table is not None:
         table.check_tokenizer(corpus.tokenizer)
-    model.fit(corpus)
-    if out:
-        model.save(out, tweets=not without_tweets, overwrite=overwrite)
+    saving = new_folder(out, "model", FORMAT_VERSION, overwrite=overwrite) if out else nullcontext()
+    with saving as writer:
+        # The texts take more memory than the sampler, so they are saved first and let go.
+        if writer and not without_tweets:
+            corpus.write(writer)
+        if "text" not in settings.get("pooling", ""):  # as in --pooling column:text
+            corpus = corpus.without_texts()
+        model.fit(corpus)
+        if writer:
+            model.write(writer, tweets=not without_tweets)
     print_topics(model, table, top=TOPICS_SHOWN)
     if out:
         same_ranks = ["--background", background] if background else []

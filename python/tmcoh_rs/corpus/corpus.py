@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from ..errors import InputError, notice
 from ..forks import require_polars
 from ..readers import SCHEMA, as_tweets
+from ..readers.frames import compacted
 from ..storage import Folder, FolderWriter
 from ..text import Tokenizer
 from .numbered import Numbered, TokenLists, token_lists
@@ -189,6 +190,15 @@ class Corpus:
         """A copy that keeps of the tweets only their word numbers, ids, authors and times."""
         return replace(self, rows=_blanked(self.rows), documents=_blanked(self.documents))
 
+    def without_texts(self) -> Self:
+        """A copy that fits and scores alike, with no texts unless `originals` needs them."""
+        if self.settings.get("retweets") == "keep" and _retweet_flags(self.rows).any():
+            return self
+        rows, documents = (
+            t.with_columns(text=pl.lit(None, pl.String)) for t in (self.rows, self.documents)
+        )
+        return replace(self, rows=rows, documents=documents)
+
     def write(self, writer: FolderWriter) -> None:
         """Add this corpus to a stored result, as parts whose names begin with `corpus_`."""
         writer.manifest["corpus"] = {
@@ -210,9 +220,9 @@ class Corpus:
         if (stored := folder.manifest.get("corpus")) is None:
             raise folder.damaged("it holds no corpus")
         vocabulary = folder.table("corpus_vocabulary")["word"].to_list()
-        documents = folder.table("corpus_documents")
+        documents = compacted(folder.table("corpus_documents"))
         has_rows = folder.has("corpus_rows.parquet")
-        rows = folder.table("corpus_rows") if has_rows else documents.drop("copies")
+        rows = compacted(folder.table("corpus_rows")) if has_rows else documents.drop("copies")
         words = folder.array("corpus_words", np.uint32, None)
         offsets = folder.array("corpus_offsets", np.uint64, documents.height + 1)
         document_of_row = folder.array("corpus_document_of_row", np.int64, rows.height)

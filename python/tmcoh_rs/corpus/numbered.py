@@ -1,6 +1,7 @@
 """Documents as word numbers laid end to end, and the ways to make and narrow them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise, starmap
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -11,6 +12,8 @@ from .._core import text as core
 from ..errors import InputError
 
 TokenLists = Iterable[Sequence[str]] | pl.Series
+
+BATCH_TOKENS = 1 << 16
 
 
 class Numbered(NamedTuple):
@@ -32,31 +35,56 @@ class Numbered(NamedTuple):
         counts = tokens.rename("word").value_counts()
         vocabulary = counts.sort(["count", "word"], descending=[True, False])["word"]
         words = tokens.cast(pl.Enum(vocabulary)).to_physical().to_numpy()
-        return cls(vocabulary.to_list(), words.astype(np.uint32), _offsets(lengths))
+        return cls(vocabulary.to_list(), words.astype(np.uint32), offsets_of(lengths))
 
     def renumbered(self, vocabulary: Sequence[str]) -> "Numbered":
         """The same documents in another vocabulary, without the words that it lacks."""
         number_of = {word: number for number, word in enumerate(vocabulary)}
         numbers = np.array([number_of.get(word, -1) for word in self.vocabulary], np.int32)
-        return Numbered(list(vocabulary), *core.renumber(self, numbers))
+        return _renumber(list(vocabulary), self.words.copy(), self.offsets.copy(), numbers)
 
     def narrowed(self, min_df: int, max_share: float, max_words: int | None) -> "Numbered":
-        """The same documents with only the commonest words within the limits on documents."""
+        """The same documents with only the commonest words within the limits on documents.
+
+        This one's words and offsets are overwritten, which spares a copy of them.
+        """
         counts = core.document_counts(self)
         shares = counts / max(len(self.offsets) - 1, 1)
         kept = np.flatnonzero((counts >= min_df) & (shares <= max_share))[:max_words]
         numbers = np.full(len(self.vocabulary), -1, np.int32)
         numbers[kept] = np.arange(len(kept))
         vocabulary = [self.vocabulary[word] for word in kept.tolist()]
-        return Numbered(vocabulary, *core.renumber(self, numbers))
+        return _renumber(vocabulary, self.words, self.offsets, numbers)
 
     def take(self, documents: NDArray[np.int64]) -> "Numbered":
         """The given documents, in the given order."""
-        bounds = self.offsets.astype(np.int64)
-        lengths = np.diff(bounds)[documents]
-        offsets = _offsets(lengths)
-        shifts = np.repeat(bounds[documents] - offsets[:-1].astype(np.int64), lengths)
-        return Numbered(self.vocabulary, self.words[shifts + np.arange(len(shifts))], offsets)
+        places, offsets = self.places(documents)
+        return Numbered(self.vocabulary, self.words[places], offsets)
+
+    def places(
+        self, documents: NDArray[np.integer]
+    ) -> tuple[NDArray[np.int64], NDArray[np.uint64]]:
+        """Where in `words` the given documents' tokens are, and the offsets of each document's."""
+        starts = self.offsets[documents].astype(np.int64)
+        lengths = self.offsets[1:][documents].astype(np.int64) - starts
+        offsets = offsets_of(lengths)
+        places = np.repeat(starts - offsets[:-1].astype(np.int64), lengths)
+        places += np.arange(len(places))
+        return places, offsets
+
+    def batches(self) -> Iterator[tuple[slice, "Numbered"]]:
+        """Runs of documents, each with its numbers, for work that makes arrays of every token."""
+        for run in runs(self.offsets):
+            bounds = self.offsets[run.start : run.stop + 1]
+            words = self.words[bounds[0] : bounds[-1]]
+            yield run, Numbered(self.vocabulary, words, bounds - bounds[0])
+
+
+def runs(offsets: NDArray[np.uint64]) -> Iterator[slice]:
+    """Cut the items that `offsets` bound into runs of about `BATCH_TOKENS` tokens."""
+    marks = np.arange(0, int(offsets[-1]), BATCH_TOKENS, dtype=np.uint64)
+    starts = np.searchsorted(offsets[:-1], marks).tolist()
+    return starmap(slice, pairwise(sorted({0, *starts, len(offsets) - 1})))
 
 
 def token_lists(docs: TokenLists) -> pl.Series:
@@ -78,7 +106,17 @@ def token_lists(docs: TokenLists) -> pl.Series:
     return docs.fill_null([]).list.drop_nulls()
 
 
-def _offsets(lengths: NDArray[np.generic]) -> NDArray[np.uint64]:
+def _renumber(
+    vocabulary: list[str],
+    words: NDArray[np.uint32],
+    offsets: NDArray[np.uint64],
+    numbers: NDArray[np.int32],
+) -> Numbered:
+    core.renumber(words, offsets, numbers)
+    return Numbered(vocabulary, words[: offsets[-1]], offsets)
+
+
+def offsets_of(lengths: NDArray[np.generic]) -> NDArray[np.uint64]:
     offsets = np.zeros(len(lengths) + 1, np.uint64)
     np.cumsum(lengths, dtype=np.uint64, out=offsets[1:])
     return offsets

@@ -1,5 +1,6 @@
 """Tables of counts that are mostly zero."""
 
+from collections.abc import Iterable
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -7,6 +8,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from .._core.inference import count_pairs
+from ..corpus.numbered import offsets_of
 from ..storage import Folder
 
 _SCHEMA = pl.Schema({"row": pl.UInt32, "column": pl.UInt32, "count": pl.UInt32})
@@ -25,6 +27,14 @@ class SparseCounts(NamedTuple):
         """How often each pair `(rows[i], columns[i])` occurs."""
         rows, columns = (np.ascontiguousarray(side, np.uint32) for side in (rows, columns))
         return cls(*count_pairs(rows, columns, shape), shape)
+
+    @classmethod
+    def stacked(cls, tables: Iterable[Self]) -> Self:
+        """The rows of one or more tables, in order."""
+        offsets, columns, values, shapes = zip(*tables, strict=True)
+        bounds = offsets_of(np.concatenate([lengths(part) for part in offsets]))
+        shape = (len(bounds) - 1, shapes[0][1])
+        return cls(bounds, np.concatenate(columns), np.concatenate(values), shape)
 
     @classmethod
     def from_frame(cls, frame: pl.DataFrame, shape: tuple[int, int]) -> Self:

@@ -11,7 +11,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from ..corpus import Corpus
-from ..corpus.numbered import Numbered
+from ..corpus.numbered import Numbered, offsets_of, runs
 from ..storage import Folder, FolderWriter
 from .counts import SparseCounts, lengths, spread
 from .topic_words import TopicWords
@@ -94,11 +94,21 @@ class Fit:
 
     def tokens_by(self, owners: NDArray[np.integer], n_owners: int) -> SparseCounts:
         """Owners x topics, counting the topic tokens of each member for its owner."""
-        topics = self.state["assignments"]
-        rows = spread(owners.astype(np.uint32), self.sample.tokens.offsets)
-        if topics.min() < 0:
-            rows, topics = rows[topics >= 0], topics[topics >= 0]
-        return SparseCounts.of_pairs(rows, topics, (n_owners, self.k))
+        tokens = self.sample.tokens
+        by_owner = np.argsort(owners, kind="stable")
+        bounds = offsets_of(np.bincount(owners, minlength=n_owners))
+
+        def count(run: slice) -> SparseCounts:
+            members = by_owner[bounds[run.start] : bounds[run.stop]]
+            places, offsets = tokens.places(members)
+            rows = spread((owners[members] - run.start).astype(np.uint32), offsets)
+            topics = self.state["assignments"][places]
+            if (topics < 0).any():
+                rows, topics = rows[topics >= 0], topics[topics >= 0]
+            return SparseCounts.of_pairs(rows, topics, (run.stop - run.start, self.k))
+
+        sizes = np.bincount(owners, lengths(tokens.offsets), n_owners)
+        return SparseCounts.stacked(map(count, runs(offsets_of(sizes))))
 
     @cached_property
     def author_topics(self) -> SparseCounts:
@@ -126,7 +136,7 @@ class Fit:
         )
 
     def write(self, writer: FolderWriter) -> None:
-        """Add this fit, whose `best` is known, to a stored result."""
+        """Add this fit, whose `best` is known, to a stored result that holds its corpus."""
         assert self.best is not None
         state = self.state
         writer.manifest["fit"] = {
@@ -140,7 +150,6 @@ class Fit:
             "gamma": state["gamma"],
             "log_likelihood": state["log_likelihood"],
         }
-        self.sample.corpus.write(writer)
         writer.array("alpha", state["alpha"])
         writer.array("trace", state["trace"])
         writer.array("assignments", state["assignments"])

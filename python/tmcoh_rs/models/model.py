@@ -17,7 +17,7 @@ from ..corpus import Corpus
 from ..errors import InputError, notice
 from ..forks import require_polars
 from ..machine import thread_count
-from ..storage import PathLike, new_folder
+from ..storage import FolderWriter, PathLike, new_folder
 from ..text import Tokenizer
 from . import summary
 from .counts import SparseCounts
@@ -410,9 +410,16 @@ class TopicModel(Settings, ABC):
         require_polars("saving a model")
         self._check_unchanged()
         with new_folder(path, "model", FORMAT_VERSION, overwrite=overwrite) as writer:
-            self._best()
-            writer.manifest.update(model=self.name, settings=self.settings, names=self.names)
-            (self._fit if tweets else self._fit.without_tweets()).write(writer)
+            self.write(writer, tweets=tweets)
+
+    def write(self, writer: FolderWriter, *, tweets: bool) -> None:
+        """Add this model to a stored result, with its corpus unless that is there already."""
+        self._best()
+        writer.manifest.update(model=self.name, settings=self.settings, names=self.names)
+        fit = self._fit if tweets else self._fit.without_tweets()
+        if "corpus" not in writer.manifest:
+            fit.sample.corpus.write(writer)
+        fit.write(writer)
 
     def __repr__(self) -> str:
         return summary.as_line(self)

@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 from .counts import SparseCounts
 from .settings import number_within, whole_number
 
+_PASSES = 8
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class TopicWords:
@@ -37,12 +39,16 @@ class TopicWords:
         has_background: bool,
     ) -> Self:
         """Count tokens by topic and word. The background's topic is -1."""
-        background = None
-        if has_background:
-            is_topical = topics >= 0
-            background = np.bincount(words[~is_topical], minlength=len(vocabulary))
-            words, topics = words[is_topical], topics[is_topical]
-        counts = SparseCounts.of_pairs(topics, words, (k, len(vocabulary)))
+
+        def count(first: int, last: int) -> SparseCounts:
+            drawn = np.flatnonzero((topics >= first) & (topics < last))
+            shape = (last - first, len(vocabulary))
+            return SparseCounts.of_pairs(topics[drawn] - first, words[drawn], shape)
+
+        # A few topics at a time, as counting takes several copies of their tokens.
+        step = -(-k // _PASSES)
+        counts = SparseCounts.stacked(count(t, min(t + step, k)) for t in range(0, k, step))
+        background = count(-1, 0).column_totals() if has_background else None
         return cls(vocabulary, counts, background)
 
     @cached_property

@@ -64,16 +64,22 @@ def standardise(table: pl.DataFrame, source: Source) -> pl.DataFrame:
         _languages(as_text(table["lang"])),
         as_text(table["text"]),
     )
-    is_retweet = pl.coalesce(
-        as_text(table["is_retweet"])
-        .str.strip_chars()
-        .str.to_lowercase()
-        .replace_strict(_FLAGS, default=None, return_dtype=pl.Boolean),
-        has_original | pl.col("text").str.contains(_RETWEET_PREFIX),
-        False,
-    )
+    is_retweet = _flags(table["is_retweet"])
+    if is_retweet.has_nulls():
+        by_text = table["text"].str.contains(_RETWEET_PREFIX)
+        is_retweet = is_retweet.fill_null(has_original | by_text).fill_null(False)
     others = [name for name in table.columns if name not in SCHEMA and name != LINE]
-    return table.with_columns(is_retweet=is_retweet).select(cs.by_name(*SCHEMA, *others))
+    return compacted(table.with_columns(is_retweet=is_retweet).select(cs.by_name(*SCHEMA, *others)))
+
+
+def compacted(tweets: pl.DataFrame) -> pl.DataFrame:
+    """The same table, with each column in one piece and no memory spent on empty ones.
+
+    polars would otherwise join the pieces anew, in a copy, for many a later query.
+    """
+    empty = (c for c in tweets if c.dtype == pl.String and c.null_count() == tweets.height)
+    cleared = {column.name: column.clear(tweets.height) for column in empty}
+    return pl.DataFrame([cleared.get(c.name, c).rechunk() for c in tweets])
 
 
 def settle_dates(tweets: pl.DataFrame, source: Source) -> pl.DataFrame:
@@ -174,6 +180,13 @@ def _present(text: pl.Series) -> pl.Series:
     return text.clone().scatter(short.filter(is_missing), None) if is_missing.any() else text
 
 
+def _flags(column: pl.Series) -> pl.Series:
+    if column.dtype == pl.Boolean:
+        return column
+    written = as_text(column).str.strip_chars().str.to_lowercase()
+    return written.replace_strict(_FLAGS, default=None, return_dtype=pl.Boolean)
+
+
 def _identifiers(column: pl.Series) -> pl.Series:
     text = as_text(column).str.strip_chars()
     if column.dtype.is_float():
@@ -188,12 +201,17 @@ def _identifiers(column: pl.Series) -> pl.Series:
 
 def _are_whole_numbers(column: pl.Series) -> bool:
     """Whether the column holds only whole numbers, as most do, and so needs no cleaning."""
-    if column.dtype == pl.String:
+    if column.dtype == pl.String and column.null_count() < len(column):
         return column.cast(pl.UInt64, strict=False).null_count() == column.null_count()
-    return column.dtype.is_integer() or column.dtype == pl.Null
+    return column.dtype.is_integer() or column.dtype in (pl.String, pl.Null)
 
 
 def _checked_ids(table: pl.DataFrame, role: str, source: Source) -> pl.Series:
+    if role == "author" and table[role].dtype == pl.String:
+        # Authors repeat, so it is quicker to look at each once.
+        names = table[role].unique()
+        if _identifiers(names).equals(names) and not names.str.contains(_ROUNDED).any():
+            return table[role]
     if _are_whole_numbers(table[role]):
         return table[role].cast(pl.String)
     ids = _identifiers(table[role])
@@ -239,6 +257,8 @@ def _counts(column: pl.Series, source: Source) -> pl.Series:
 
 def _languages(column: pl.Series) -> pl.Series:
     written = column.drop_nulls().unique()
+    if written.is_empty():
+        return column
     codes = (
         _present(written.str.strip_chars().str.to_lowercase())
         .str.replace(r"^([a-z]{2,3})[-_].*", "${1}")

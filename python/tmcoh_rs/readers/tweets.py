@@ -15,7 +15,7 @@ from .columns import check_roles
 from .containers import read_tables
 from .exports import link_replies
 from .files import Paths, find_sources
-from .frames import as_text, settle_dates, standardise
+from .frames import as_text, compacted, settle_dates, standardise
 from .source import NOT_A_TWEET, REPEAT, Options, Source
 from .summary import Reading, notices
 
@@ -93,7 +93,7 @@ def _read(paths: Paths, options: Options) -> Reading:
         kept = int(is_new.slice(start, source.rows).sum())
         start += source.rows
         source.rows, source.skipped[REPEAT] = kept, source.rows - kept
-    return Reading(link_replies(tweets.filter(is_new).drop(_KEY)), sources)
+    return Reading(compacted(link_replies(tweets.filter(is_new).drop(_KEY))), sources)
 
 
 def _within_memory(
@@ -162,8 +162,10 @@ def _parts(source: Source) -> Iterator[pl.DataFrame]:
             if {"author", "time"} & source.columns.keys():
                 tweets = _without_footers(tweets, source)
             # A table's ids may be mere row numbers, so there the tweet must match as well.
-            same = pl.col("id") if source.export else pl.struct("id", "author", "time", "text")
-            key = pl.when(pl.col("id").is_not_null()).then(same.hash())
+            same = ["id"] if source.export else ["id", "author", "time", "text"]
+            # Column by column, as hashing the rows would copy the texts.
+            hashes = pl.struct(pl.col(same).hash()).hash()
+            key = pl.when(pl.col("id").is_not_null()).then(hashes)
             yield tweets.with_columns(key.alias(_KEY))
     except OSError as error:
         raise source.error(f"cannot be read: {error.strerror or error}") from error

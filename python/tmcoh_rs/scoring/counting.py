@@ -13,7 +13,7 @@ import polars as pl
 from .. import progress
 from .._core import cooccurrence
 from ..corpus import Corpus
-from ..corpus.numbered import Numbered
+from ..corpus.numbered import Numbered, offsets_of
 from ..corpus.retweets import is_retweet
 from ..errors import InputError
 from ..machine import thread_count
@@ -67,10 +67,17 @@ class Counting:
 
 def without_retweets(corpus: Corpus) -> Numbered:
     """The documents that some row holds as an original."""
-    is_original = corpus.rows.select(~is_retweet()).to_series().to_numpy()
-    if is_original.all():
+    if corpus.settings.get("retweets") == "drop":
         return corpus.numbered
-    return corpus.numbered.take(np.unique(corpus.document_of_row[is_original]))
+    is_original = corpus.rows.select(~is_retweet()).to_series().to_numpy()
+    is_held = np.zeros(corpus.n_documents, np.bool_)
+    is_held[corpus.document_of_row[is_original]] = True
+    if is_held.all():
+        return corpus.numbered
+    lengths = np.diff(corpus.offsets).astype(np.int64)
+    return Numbered(
+        corpus.vocabulary, corpus.words[np.repeat(is_held, lengths)], offsets_of(lengths[is_held])
+    )
 
 
 def _original_tweets(

@@ -21,6 +21,7 @@ KIND = "PMI table"
 FORMAT_VERSION = 1
 COUNTS = "counts.bin"
 MEMORY_MB = 768
+_LEAST_OWN_MEMORY_MB = 32
 
 
 class PmiTable:
@@ -88,7 +89,9 @@ class PmiTable:
 
     @classmethod
     def _of_own_corpus(cls, corpus: Corpus, threads: int | None) -> Self:
-        counting = Counting(1, 1, MEMORY_MB, threads, {})
+        # About what the corpus's words take, so that scoring needs less memory than fitting did.
+        memory_mb = min(max(corpus.words.nbytes >> 20, _LEAST_OWN_MEMORY_MB), MEMORY_MB)
+        counting = Counting(1, 1, memory_mb, threads, {})
         counted = counting.count(corpus.originals().numbered, corpus.tokenizer, None)
         return cls(*counted, {"min_df": 1, "min_terms": 1, "own_reference": True})
 

@@ -14,7 +14,7 @@ from typing import Any
 import polars as pl
 
 from ..errors import InputError
-from ..storage import new_file, written
+from ..storage import new_file, write_through
 
 _RECORD = "record.json"
 
@@ -34,8 +34,8 @@ def pack(record: dict[str, Any], **tables: pl.DataFrame) -> bytes:
     with zipfile.ZipFile(packed, "w") as archive:
         archive.writestr(zipfile.ZipInfo(_RECORD), json.dumps(record, indent=1))
         for name, table in tables.items():
-            parquet = written(partial(table.write_parquet, statistics=False))
-            archive.writestr(zipfile.ZipInfo(f"{name}.parquet"), parquet)
+            with archive.open(zipfile.ZipInfo(f"{name}.parquet"), "w") as part:
+                write_through(part, partial(table.write_parquet, statistics=False))
     return packed.getvalue()
 
 
