@@ -9,6 +9,7 @@ pub mod error;
 mod exactness;
 pub mod inference;
 pub mod lda;
+pub mod pages;
 pub mod pooling;
 pub mod priors;
 // Left out of the tests, so that they link without libpython.

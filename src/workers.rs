@@ -1,5 +1,7 @@
 //! Threads for one job.
 
+use std::sync::Mutex;
+
 use crate::ensure;
 use crate::error::Result;
 
@@ -18,4 +20,17 @@ pub fn with_threads<T: Send>(threads: usize, job: impl FnOnce() -> Result<T> + S
         .build()
         .map_err(std::io::Error::other)?
         .install(job)
+}
+
+/// Does `job` with the first item on the pool's first thread, the second on its second, and so on,
+/// so that what an item refers to stays in one core's cache from call to call.
+pub fn one_each<T: Send, R: Send>(
+    items: impl IntoIterator<Item = T>,
+    job: impl Fn(T) -> R + Sync,
+) -> Vec<R> {
+    let items: Vec<_> = (items.into_iter().map(|item| Mutex::new(Some(item)))).collect();
+    assert!(items.len() <= rayon::current_num_threads());
+    let take = |thread: usize| items.get(thread)?.lock().ok()?.take();
+    let results = rayon::broadcast(|thread| take(thread.index()).map(&job));
+    results.into_iter().flatten().collect()
 }

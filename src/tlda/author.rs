@@ -18,7 +18,10 @@ pub struct Author {
 impl Author {
     /// An author without tweets.
     pub fn new(alpha: &[f64]) -> Self {
-        let mut codes: Vec<_> = alpha.iter().map(|&prior| steps::above(prior)).collect();
+        let mut codes: Vec<_> = alpha
+            .iter()
+            .map(|&prior| steps::quickly_above(prior as f32))
+            .collect();
         codes.resize(alpha.len().next_multiple_of(LINE_TOPICS), NO_TOPIC);
         Self {
             counts: vec![0; alpha.len()],
@@ -29,7 +32,7 @@ impl Author {
     #[inline(always)]
     pub fn set(&mut self, topic: usize, count: u32, alpha: &[f64]) {
         self.counts[topic] = count;
-        self.codes[topic] = steps::above(f64::from(count) + alpha[topic]);
+        self.codes[topic] = steps::quickly_above((f64::from(count) + alpha[topic]) as f32);
     }
 
     pub fn load_row(&mut self, row: &[u32], alpha: &[f64]) {
@@ -58,9 +61,7 @@ impl Author {
     #[inline(always)]
     pub fn clear_tweets(&mut self, tweets: &[Tweet], alpha: &[f64]) {
         for topic in tweets.iter().map(Tweet::topic) {
-            if self.counts[topic] != 0 {
-                self.set(topic, 0, alpha);
-            }
+            self.set(topic, 0, alpha);
         }
     }
 }

@@ -7,7 +7,6 @@
 use rayon::prelude::*;
 
 use super::TwitterLda;
-use super::words::Change;
 use crate::control::Control;
 use crate::error::Result;
 use crate::random::Random;
@@ -47,13 +46,7 @@ impl TwitterLda<'_> {
                     let shared = rates[token.word()] * sizes[tweet.topic()];
                     let held = f64::from(words.count(token.word(), tweet.topic()));
                     if random.unit() * held < shared {
-                        token.set_switch(0);
-                        changes.push(Change {
-                            word: token.word() as u32,
-                            topic: tweet.topic,
-                            in_topic: -1,
-                            in_background: 1,
-                        });
+                        changes.push(token.flip(tweet.topic));
                     }
                 }
             }
@@ -61,10 +54,10 @@ impl TwitterLda<'_> {
         let mut editor = words.edit();
         for changes in changes.chunks(1 << 16) {
             control.check()?;
-            for &change in changes {
-                editor.apply(change);
-                totals.add(change.topic.into(), -1);
-            }
+            editor.apply_all(changes);
+            changes
+                .iter()
+                .for_each(|change| totals.add(change.topic.into(), -1));
         }
         Ok(())
     }

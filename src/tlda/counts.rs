@@ -4,20 +4,19 @@ use rayon::prelude::*;
 
 use super::layout::Layout;
 use super::totals::Totals;
-use super::words::{Change, Words};
+use super::words::{Change, Editor, Words};
 use crate::control::Control;
 use crate::error::Result;
 
-/// How many changes ahead their counts are fetched into the cache.
-const LOOK_AHEAD: usize = 16;
+/// How many tokens are counted at a time.
+const CHANGES: usize = 256;
 
+#[derive(Clone)]
 pub struct Counts {
     pub words: Words,
     pub totals: Totals,
     /// K counts for each author who is cut between batches.
     pub authors: Vec<u32>,
-    /// Each word's part. One thread applies a part's changes; the results do not depend on the cut.
-    pub parts: Vec<u8>,
 }
 
 impl Counts {
@@ -32,19 +31,24 @@ impl Counts {
         let (mut by_topic, mut n_tokens) = (vec![0; k], 0);
         let mut authors = vec![0; layout.rows * k];
         let mut editor = words.edit();
+        let mut changes = Vec::new();
         for batch in &layout.batches {
             for (tweet, tokens) in batch.each_tweet() {
                 n_tokens += tweet.length;
-                for token in tokens {
-                    // One long post can be the first to touch hundreds of megabytes of counts.
-                    control.check()?;
-                    by_topic[tweet.topic()] += token.switch();
-                    editor.apply(Change {
+                by_topic[tweet.topic()] += tokens.iter().map(|token| token.switch()).sum::<u32>();
+                // One long post can be the first to touch hundreds of megabytes of counts.
+                for tokens in tokens.chunks(CHANGES) {
+                    changes.extend(tokens.iter().map(|token| Change {
                         word: token.word() as u32,
                         topic: tweet.topic,
                         in_topic: token.switch() as i8,
                         in_background: 1 - token.switch() as i8,
-                    });
+                    }));
+                    if changes.len() >= CHANGES {
+                        control.check()?;
+                        editor.apply_all(&changes);
+                        changes.clear();
+                    }
                 }
             }
             for (row, tweets) in batch.each_run() {
@@ -53,12 +57,8 @@ impl Counts {
                 }
             }
         }
-        let parts = match rayon::current_num_threads() {
-            1 => 1,
-            threads => (2 * threads).min(256),
-        };
+        editor.apply_all(&changes);
         Ok(Self {
-            parts: words.partition(parts),
             words,
             totals: Totals::new(by_topic, n_tokens, v_beta),
             authors,
@@ -70,35 +70,31 @@ impl Counts {
         &self.authors[row as usize * k..][..k]
     }
 
-    /// Applies and empties every shard's changes.
-    pub fn catch_up(&mut self, shards: &mut [Pending]) {
-        let mut rest = self.words.edit();
-        let mut first = 0;
-        let editors: Vec<_> = (0..shards[0].words.len())
-            .map(|part| {
-                let words = self.parts[first..].partition_point(|&p| usize::from(p) == part);
-                first += words;
-                rest.split_off(words)
-            })
-            .collect();
-        let parts = editors.into_par_iter().enumerate().with_max_len(1);
-        parts.for_each(|(part, mut editor)| {
+    /// Applies every shard's changes. `parts` is what they were listed by.
+    pub fn catch_up(&mut self, shards: &[Pending], parts: &[u8]) {
+        let apply = |(part, mut editor): (usize, Editor)| {
             for changes in shards.iter().map(|shard| &shard.words[part]) {
-                for (index, &change) in changes.iter().enumerate() {
-                    if let Some(&later) = changes.get(index + LOOK_AHEAD) {
-                        editor.prefetch(later);
-                    }
-                    editor.apply(change);
-                }
+                editor.apply_all(changes);
             }
-        });
+        };
+        let mut rest = self.words.edit();
+        if parts.is_empty() {
+            apply((0, rest));
+        } else {
+            let (mut editors, mut first) = (Vec::new(), 0);
+            while first < parts.len() {
+                let words = parts[first..].partition_point(|&p| usize::from(p) == editors.len());
+                editors.push(rest.split_off(words));
+                first += words;
+            }
+            (editors.into_par_iter().enumerate().with_max_len(1)).for_each(apply);
+        }
         let mut moved = vec![0; self.totals.by_topic.len()];
         for shard in shards {
-            shard.words.iter_mut().for_each(Vec::clear);
-            for (all, part) in moved.iter_mut().zip(&mut shard.totals) {
-                *all += std::mem::take(part);
+            for (all, part) in moved.iter_mut().zip(&shard.totals) {
+                *all += part;
             }
-            for (cell, step) in shard.authors.drain(..) {
+            for &(cell, step) in &shard.authors {
                 self.authors[cell] = self.authors[cell].wrapping_add_signed(step);
             }
         }
@@ -108,26 +104,31 @@ impl Counts {
     }
 }
 
-/// One shard's changes in the current round.
+/// One shard's changes in one round. Shards are aligned so as to share no cache line.
+#[derive(Clone, Default)]
+#[repr(align(128))]
 pub struct Pending {
-    /// By the word's part.
+    /// By the word's part, or all in one list if there are no parts.
     words: Vec<Vec<Change>>,
     pub totals: Vec<i32>,
     authors: Vec<(usize, i32)>,
 }
 
 impl Pending {
-    pub fn new(counts: &Counts) -> Self {
-        let parts = counts.parts.last().map_or(0, |&last| usize::from(last) + 1);
-        Self {
-            words: vec![Vec::new(); parts],
-            totals: vec![0; counts.totals.by_topic.len()],
-            authors: Vec::new(),
-        }
+    pub fn reset(&mut self, counts: &Counts, parts: &[u8]) {
+        let lists = parts.last().map_or(1, |&last| usize::from(last) + 1);
+        self.words.resize(lists, Vec::new());
+        self.words.iter_mut().for_each(Vec::clear);
+        self.totals.clear();
+        self.totals.resize(counts.totals.by_topic.len(), 0);
+        self.authors.clear();
     }
 
     #[inline(always)]
     pub fn add_words(&mut self, parts: &[u8], changes: &[Change]) {
+        if parts.is_empty() {
+            return self.words[0].extend_from_slice(changes);
+        }
         for &change in changes {
             self.words[usize::from(parts[change.word as usize])].push(change);
         }

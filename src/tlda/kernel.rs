@@ -3,26 +3,27 @@
 //! The draws only read the shared counts, and allow for the tweet's own part in them. What they
 //! change is applied after each tweet if there is one shard, and after each round if there are more.
 
+use std::ops::Range;
+
 use fearless_simd::{Level, Simd, dispatch};
 
 use super::Priors;
 use super::author::Author;
 use super::bounded::{Bounded, Coolness, LONGEST};
 use super::counts::{Counts, Pending};
-use super::layout::{Batch, Token, Tweet};
+use super::layout::{Batch, CHUNK, Tweet};
 use super::long::Long;
 use super::switches::Switches;
 use super::view::View;
-use super::words::{Change, Words};
+use super::window::Window;
+use super::words::Change;
 use crate::control::Control;
 use crate::error::Result;
 use crate::random::Random;
 use crate::simd::prefetch;
 
-/// How many tweets ahead the counts are fetched into the cache.
-const LOOK_AHEAD: usize = 2;
-/// Beyond this many lines of a row, the processor's own prefetcher takes over.
-const PREFETCHED_LINES: usize = 8;
+/// A window takes tweets until it has this many tokens.
+const WINDOW_TOKENS: usize = 512;
 
 /// What holds for a whole sweep.
 #[derive(Clone, Copy)]
@@ -35,7 +36,8 @@ pub struct Rules<'a> {
 
 pub enum Access<'a> {
     Live(&'a mut Counts),
-    Frozen(&'a Counts, &'a mut Pending),
+    /// With each word's part, by which the changes are listed.
+    Frozen(&'a Counts, &'a [u8], &'a mut Pending),
 }
 
 impl Access<'_> {
@@ -43,7 +45,7 @@ impl Access<'_> {
     fn counts(&self) -> &Counts {
         match self {
             Self::Live(counts) => counts,
-            Self::Frozen(counts, _) => counts,
+            Self::Frozen(counts, ..) => counts,
         }
     }
 
@@ -56,7 +58,7 @@ impl Access<'_> {
                     editor.apply(change);
                 }
             }
-            Self::Frozen(counts, pending) => pending.add_words(&counts.parts, changes),
+            Self::Frozen(_, parts, pending) => pending.add_words(parts, changes),
         }
     }
 
@@ -64,18 +66,21 @@ impl Access<'_> {
     fn change_total(&mut self, topic: usize, tokens: i32) {
         match self {
             Self::Live(counts) => counts.totals.add(topic, tokens),
-            Self::Frozen(_, pending) => pending.totals[topic] += tokens,
+            Self::Frozen(.., pending) => pending.totals[topic] += tokens,
         }
     }
 }
 
-/// One shard's random stream and working space, for one sweep.
+/// One shard's random stream and working space, for one sweep. It shares no cache line.
+#[repr(align(128))]
 pub struct Kernel {
     random: Random,
     author: Author,
     bounded: Bounded,
     long: Long,
-    held: Vec<u32>,
+    window: Window,
+    /// How many of the window's plain tokens belong to tweets that are done.
+    plain_done: usize,
     changes: Vec<Change>,
 }
 
@@ -87,7 +92,8 @@ impl Kernel {
             author: Author::new(&priors.alpha),
             bounded: Bounded::new(k, counts.words.coder.base, counts.totals.v_beta),
             long: Long::new(k),
-            held: Vec::new(),
+            window: Window::default(),
+            plain_done: 0,
             changes: Vec::new(),
         }
     }
@@ -107,12 +113,9 @@ impl Kernel {
         let alpha = &rules.priors.alpha[..];
         let (tweets, tokens) = (&mut batch.tweets[..], &mut batch.tokens[..]);
         let mut random = self.random.clone();
-        let (mut next, mut start) = (0, 0);
-        let mut ahead: usize = tweets
-            .iter()
-            .take(LOOK_AHEAD)
-            .map(|t| t.length as usize)
-            .sum();
+        let is_live = matches!(access, Access::Live(_));
+        // The window's tokens in the batch, and where the next tweet begins in the window.
+        let (mut open, mut start, mut next) = (0..0, 0, 0);
         for run in &batch.runs {
             let span = next..next + run.tweets as usize;
             next = span.end;
@@ -121,25 +124,36 @@ impl Kernel {
                 None => self.author.load_tweets(&tweets[span.clone()], alpha),
             }
             for index in span.clone() {
-                rules.control.check()?;
-                if let Some(later) = tweets.get(index + LOOK_AHEAD) {
-                    let length = later.length as usize;
+                if start == 0 {
+                    rules.control.check()?;
+                    let (taken, length) = first_tweets(&tweets[index..]);
+                    open = open.end..open.end + length;
                     let words = &access.counts().words;
-                    fetch(
-                        words,
-                        alpha.len(),
-                        later.topic(),
-                        &tokens[ahead..][..length],
-                    );
-                    ahead += length;
+                    (self.window).open(simd, taken, &tokens[open.clone()], words, &mut random);
+                    self.plain_done = 0;
+                    for later in (open.end..open.end + length).step_by(CHUNK) {
+                        prefetch(tokens.as_ptr().wrapping_add(later));
+                    }
                 }
                 let tweet = &mut tweets[index];
-                let own = &mut tokens[start..][..tweet.length as usize];
-                start += own.len();
+                let own = start..start + tweet.length as usize;
+                start = own.end;
+                // The tokens that are drawn from the same counts.
+                let stretch = if is_live { own.clone() } else { 0..open.len() };
+                if own.start == stretch.start {
+                    (self.window).look_up(simd, stretch.clone(), &access.counts().words);
+                }
                 self.redraw(simd, tweet, own, &mut access, rules, &mut random)?;
+                if start == stretch.end {
+                    let tokens = &mut tokens[open.start..][stretch];
+                    access.change_words(self.window.take_flips(tokens));
+                }
+                if start == open.len() {
+                    start = 0;
+                }
             }
             match (run.row, &mut access) {
-                (Some(row), Access::Frozen(counts, pending)) => {
+                (Some(row), Access::Frozen(counts, _, pending)) => {
                     pending.add_author(counts, row, &self.author.counts);
                     self.author.clear_row(alpha);
                 }
@@ -150,32 +164,31 @@ impl Kernel {
         Ok(())
     }
 
+    /// Redraws the tweet whose tokens lie at `span` of the window.
     #[inline(always)]
     fn redraw<S: Simd>(
         &mut self,
         simd: S,
         tweet: &mut Tweet,
-        tokens: &mut [Token],
+        span: Range<usize>,
         access: &mut Access,
         rules: Rules,
         random: &mut Random,
     ) -> Result<()> {
-        if self.held.len() < tokens.len() {
-            self.held.resize(tokens.len(), 0);
-            self.changes.resize(3 * tokens.len(), Change::default());
-        }
         let (Counts { words, totals, .. }, old) = (access.counts(), tweet.topic());
         let view = View {
             words,
             totals,
             author: &self.author,
             priors: rules.priors,
-            tokens,
+            tokens: &self.window.tokens[span.clone()],
             topic: old,
         };
-        let m = self.bounded.read(view, &mut self.held);
+        let (m, n_plain) = self.bounded.read(simd, view, &self.window, span.start);
+        let plain = &self.window.plain[self.plain_done..self.plain_done + n_plain];
+        self.plain_done += n_plain;
         let drawn = match m as usize {
-            ..=LONGEST => self.bounded.draw(simd, view, rules.coolness, random),
+            ..=LONGEST => self.bounded.draw(simd, view, plain, rules.coolness, random),
             _ => None,
         };
         let new = match drawn {
@@ -183,76 +196,53 @@ impl Kernel {
             None => (self.long).draw(view, rules.coolness.power(), random, rules.control)?,
         };
 
-        let (mut n_changes, mut n_z) = (0, totals.by_topic[new].wrapping_sub(m));
-        if new != old {
-            tweet.topic = new as u16;
-            n_z = totals.by_topic[new];
-            n_changes = self.move_tweet(words, tokens, old, new, &rules.priors.alpha);
-        }
-        let switches = Switches {
+        let mut switches = Switches {
             priors: rules.priors,
-            topic: tweet.topic,
             n0: totals.background - (tweet.length - m),
             n1: totals.tokens - totals.background - m,
-            n_z,
-            held: &self.held,
-            background: &words.background,
+            n_z: totals.by_topic[old] - m,
+            others: tweet.length - 1,
         };
-        let (new_m, flips) = switches.draw(tokens, m, &mut self.changes[n_changes..], random);
-
-        access.change_words(&self.changes[..n_changes + flips]);
-        if new == old {
-            access.change_total(new, new_m as i32 - m as i32);
-        } else {
-            access.change_total(old, -(m as i32));
-            access.change_total(new, new_m as i32);
+        if new != old {
+            tweet.topic = new as u16;
+            switches.n_z = totals.by_topic[new];
+            self.move_tweet(span.clone(), [old, new], access, &rules.priors.alpha);
         }
+        let new_m = switches.draw(simd, &mut self.window, span, m, random);
+        access.change_total(new, new_m as i32 - m as i32);
         Ok(())
     }
 
-    /// Brings `author` and `held` up to date, and returns how many of `changes` it filled.
     #[inline(never)]
     fn move_tweet(
         &mut self,
-        words: &Words,
-        tokens: &[Token],
-        old: usize,
-        new: usize,
+        span: Range<usize>,
+        [old, new]: [usize; 2],
+        access: &mut Access,
         alpha: &[f64],
-    ) -> usize {
+    ) {
         self.author.set(old, self.author.counts[old] - 1, alpha);
         self.author.set(new, self.author.counts[new] + 1, alpha);
-        let (mut first, mut n_changes) = (0, 0);
-        for (index, token) in tokens.iter().enumerate() {
-            if !token.repeats() {
-                first = index;
-                self.held[first] = words.count(token.word(), new);
-            }
-            self.held[first] += token.switch();
-            let changes = Change::of_move(token.word(), old, new);
-            self.changes[n_changes..][..2].copy_from_slice(&changes);
-            n_changes += 2 * token.switch() as usize;
+        (self.window).move_tweet(span.clone(), new, &access.counts().words);
+        self.changes.resize(2 * span.len(), Change::default());
+        let mut m = 0;
+        for token in &self.window.tokens[span] {
+            self.changes[2 * m..][..2].copy_from_slice(&Change::of_move(token.word(), old, new));
+            m += token.switch() as usize;
         }
-        n_changes
+        access.change_words(&self.changes[..2 * m]);
+        access.change_total(old, -(m as i32));
+        access.change_total(new, m as i32);
     }
 }
 
-/// Asks for what a later tweet will read.
+/// The fewest tweets that fill a window, or all of them, and their number of tokens.
 #[inline(always)]
-fn fetch(words: &Words, k: usize, topic: usize, tokens: &[Token]) {
-    let (counts, codes) = (words.counts.as_ptr(), words.codes.as_ptr());
-    let lines = words.width.min(PREFETCHED_LINES);
-    for token in tokens {
-        let word = token.word();
-        if word >= words.common {
-            prefetch(words.list_address(word));
-            continue;
-        }
-        prefetch(counts.wrapping_add(word * k + topic));
-        // A background token asks for row 0, which is cheaper than a branch.
-        let row = codes.wrapping_add(word * words.width * token.switch() as usize);
-        for line in 0..lines {
-            prefetch(row.wrapping_add(line));
-        }
+fn first_tweets(tweets: &[Tweet]) -> (&[Tweet], usize) {
+    let (mut taken, mut length) = (0, 0);
+    while length < WINDOW_TOKENS && taken < tweets.len() {
+        length += tweets[taken].length as usize;
+        taken += 1;
     }
+    (&tweets[..taken], length)
 }

@@ -3,12 +3,15 @@
 //! Tweets are ordered by author, then by length, which makes the ends of the kernel's loops
 //! predictable. A tweet's tokens are ordered by word, so that copies of a word are neighbours.
 
+use fearless_simd::{i32x16, mask32x16, prelude::*};
 use rayon::prelude::*;
 
+use super::words::Change;
 use crate::chain::{BACKGROUND, State};
 use crate::control::Control;
 use crate::documents::Documents;
 use crate::error::Result;
+use crate::simd::prefetch;
 
 /// With many shards, counts are stale by at most one round's changes.
 const ROUNDS: std::ops::RangeInclusive<usize> = 16..=64;
@@ -16,8 +19,10 @@ const ROUNDS: std::ops::RangeInclusive<usize> = 16..=64;
 const TOKENS_PER_ROUND: usize = 1 << 14;
 /// What a tweet costs beyond its tokens, in tokens.
 const TWEET_COST: usize = 8;
+/// How many documents ahead their tokens are fetched into the cache.
+const LOOK_AHEAD: usize = 8;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Token(u32);
 
 impl Token {
@@ -38,9 +43,66 @@ impl Token {
         self.0 & 1
     }
 
+    /// Moves it between the background and `topic`.
     #[inline(always)]
-    pub fn set_switch(&mut self, switch: u32) {
-        self.0 = self.0 & !1 | switch;
+    pub fn flip(&mut self, topic: u16) -> Change {
+        self.0 ^= 1;
+        let step = 2 * self.switch() as i8 - 1;
+        Change {
+            word: self.word() as u32,
+            topic,
+            in_topic: step,
+            in_background: -step,
+        }
+    }
+}
+
+pub const CHUNK: usize = 16;
+
+/// A vector of tokens.
+#[derive(Clone, Copy)]
+pub struct Chunk<S: Simd>(i32x16<S>);
+
+impl<S: Simd> Chunk<S> {
+    #[inline(always)]
+    pub fn load(simd: S, tokens: &[Token], start: usize) -> Self {
+        let tokens = &tokens[start..start + CHUNK];
+        Self(i32x16::from_fn(
+            simd,
+            #[inline(always)]
+            |lane| tokens[lane].0 as i32,
+        ))
+    }
+
+    #[inline(always)]
+    pub fn words(self) -> i32x16<S> {
+        (self.0.cast_unsigned() >> 2).cast_signed()
+    }
+
+    #[inline(always)]
+    pub fn switches(self) -> i32x16<S> {
+        self.0 & 1
+    }
+
+    #[inline(always)]
+    pub fn in_topic(self) -> u32 {
+        (self.0 << 31).simd_lt(0).to_bitmask() as u32
+    }
+
+    #[inline(always)]
+    pub fn repeats(self) -> u32 {
+        (self.0 << 30).simd_lt(0).to_bitmask() as u32
+    }
+
+    #[inline(always)]
+    pub fn rare(self, common: usize) -> mask32x16<S> {
+        self.words().simd_ge(common as i32)
+    }
+
+    /// The topic tokens that are the first copy of a common word.
+    #[inline(always)]
+    pub fn plain(self, common: usize) -> mask32x16<S> {
+        (self.0 & 3).simd_eq(1) & !self.rare(common)
     }
 }
 
@@ -160,8 +222,15 @@ impl Layout {
             batch.tokens.reserve_exact(lengths.sum());
             batch.tweets.reserve_exact(batch.documents.len());
             let mut order = Vec::new();
-            for document in batch.documents.iter().map(|&document| document as usize) {
+            for (index, document) in batch.documents.iter().map(|&d| d as usize).enumerate() {
                 control.check()?;
+                if let Some(&later) = batch.documents.get(index + LOOK_AHEAD) {
+                    let span = documents.span(later as usize);
+                    for token in [span.start, span.end - 1] {
+                        prefetch(&documents.words()[token]);
+                        prefetch(&state.assignments[token]);
+                    }
+                }
                 sort_tokens(documents.get(document), numbers, &mut order);
                 let assignments = &state.assignments[documents.span(document)];
                 let mut previous = u32::MAX;
@@ -202,6 +271,10 @@ impl Layout {
             .for_each(|(piece, (assignments, sources))| {
                 let (mut order, mut start) = (Vec::new(), 0);
                 for (document, &(topic, tokens)) in (piece * DOCUMENTS..).zip(sources) {
+                    if let Some((_, later)) = sources.get(document % DOCUMENTS + LOOK_AHEAD) {
+                        prefetch(later.as_ptr());
+                        prefetch(later.as_ptr_range().end);
+                    }
                     sort_tokens(documents.get(document), numbers, &mut order);
                     for (&key, token) in order.iter().zip(tokens) {
                         assignments[start + key as u32 as usize] =
@@ -216,8 +289,27 @@ impl Layout {
 
 /// Fills `order` with each token's word number above its position, sorted.
 fn sort_tokens(words: &[u32], numbers: &[u32], order: &mut Vec<u64>) {
+    const SHORT: usize = 64;
     order.clear();
-    let key = |(position, &word): (u64, &u32)| u64::from(numbers[word as usize]) << 32 | position;
-    order.extend((0..).zip(words).map(key));
-    order.sort_unstable();
+    let number = |&word: &u32| numbers[word as usize];
+    let key = |(position, number): (u64, u32)| u64::from(number) << 32 | position;
+    order.extend((0..).zip(words.iter().map(number)).map(key));
+    if words.len() > SHORT {
+        return order.sort_unstable();
+    }
+    // A token's place is the number of lower words, which takes no branch to count.
+    let (mut all, mut copies) = ([i32::MAX; SHORT], [0u8; SHORT]);
+    (all.iter_mut().zip(&*order)).for_each(|(number, key)| *number = (key >> 32) as i32);
+    let chunks = &all.as_chunks::<CHUNK>().0[..words.len().div_ceil(CHUNK)];
+    for (position, &number) in (0..).zip(&all[..words.len()]) {
+        let lower = |chunk: &[i32; CHUNK]| {
+            chunk
+                .iter()
+                .map(|&other| u32::from(other < number))
+                .sum::<u32>()
+        };
+        let place = chunks.iter().map(lower).sum::<u32>() as usize;
+        order[place + usize::from(copies[place])] = key((position, number as u32));
+        copies[place] += 1;
+    }
 }

@@ -15,8 +15,8 @@ mod counts;
 mod kernel;
 mod layout;
 mod long;
-mod pages;
 mod regroup;
+mod rounds;
 mod schedule;
 mod steps;
 mod switches;
@@ -24,7 +24,10 @@ mod switches;
 mod tests;
 mod totals;
 mod view;
+mod window;
 mod words;
+
+use std::iter::once;
 
 use rayon::prelude::*;
 
@@ -37,12 +40,14 @@ use crate::ensure;
 use crate::error::Result;
 use crate::priors::{AsymmetricCounts, Histogram, SymmetricCounts};
 use crate::random::Random;
-use crate::workers::with_threads;
+use crate::workers::{one_each, with_threads};
 use bounded::Coolness;
-use counts::{Counts, Pending};
+use counts::Counts;
 use kernel::{Access, Kernel, Rules};
 use layout::Layout;
+use rounds::Rounds;
 use totals::Totals;
+use window::ones;
 use words::Words;
 
 /// The paper's priors, from which learned ones start too.
@@ -90,17 +95,17 @@ fn first_state(documents: Documents, settings: &Settings) -> State {
     let mut random = Random::stream(settings.seed, 0, 0);
     let mut assignments = Vec::with_capacity(documents.words().len());
     let mut document_topics = Vec::with_capacity(documents.len());
-    // A background that is there before the topics have formed keeps some of their words.
-    let share = if settings.learned { 0.0 } else { 0.5 };
     for document in documents.iter() {
         let topic = random.below(k) * usize::from(!document.is_empty());
         document_topics.push(topic as u16);
-        let choices = [topic as i16, BACKGROUND];
-        assignments.extend(
-            document
-                .iter()
-                .map(|_| choices[usize::from(random.unit() < share)]),
-        );
+        assignments.resize(assignments.len() + document.len(), topic as i16);
+    }
+    // A background that is there before the topics have formed keeps some of their words.
+    if !settings.learned {
+        for tokens in assignments.chunks_mut(u64::BITS as usize) {
+            ones(random.bits() >> (u64::BITS as usize - tokens.len()))
+                .for_each(|token| tokens[token] = BACKGROUND);
+        }
     }
     let beta = settings.beta.unwrap_or(BETA);
     State {
@@ -131,8 +136,7 @@ struct TwitterLda<'a> {
     authors: &'a [u32],
     layout: Layout,
     counts: Counts,
-    /// One for each shard, kept for the room that they have grown.
-    pending: Vec<Pending>,
+    rounds: Rounds,
     priors: Priors,
 }
 
@@ -155,9 +159,7 @@ impl<'a> TwitterLda<'a> {
             documents,
             authors,
             layout,
-            pending: (0..settings.shards)
-                .map(|_| Pending::new(&counts))
-                .collect(),
+            rounds: Rounds::new(&counts, settings.shards),
             counts,
             priors: Priors {
                 alpha: state.alpha.clone(),
@@ -171,10 +173,12 @@ impl<'a> TwitterLda<'a> {
 
     fn set_beta(&mut self, beta: f64) {
         self.priors.beta = beta;
-        self.counts.words.set_beta(beta);
-        let totals = &mut self.counts.totals;
-        let by_topic = std::mem::take(&mut totals.by_topic);
-        *totals = Totals::new(by_topic, totals.tokens, self.priors.v * beta);
+        let v_beta = self.priors.v * beta;
+        let copies = once(&mut self.counts).chain(&mut self.rounds.copies);
+        one_each(copies, |Counts { words, totals, .. }| {
+            words.set_beta(beta);
+            *totals = Totals::new(std::mem::take(&mut totals.by_topic), totals.tokens, v_beta);
+        });
     }
 
     fn author_counts(&self) -> AsymmetricCounts {
@@ -212,9 +216,11 @@ impl Chain for TwitterLda<'_> {
         if self.settings.learned {
             coolness = schedule::coolness(number);
             if schedule::regroups_before(number) {
+                self.rounds.copies.clear();
                 self.regroup(number, control)?;
             }
             if schedule::fills_background_before(number) {
+                self.rounds.copies.clear();
                 self.fill_background(number, control)?;
             }
         }
@@ -233,18 +239,7 @@ impl Chain for TwitterLda<'_> {
         }
         let shards = 0..self.settings.shards as u32;
         let mut kernels: Vec<_> = shards.into_par_iter().map(kernel).collect();
-        for round in 0..self.layout.rounds {
-            let batches = self.layout.batches.par_chunks_mut(self.layout.rounds);
-            (&mut kernels, batches, &mut self.pending)
-                .into_par_iter()
-                .with_max_len(1)
-                .try_for_each(|(kernel, batches, pending)| {
-                    let access = Access::Frozen(&self.counts, pending);
-                    kernel.sweep(&mut batches[round], access, rules)
-                })?;
-            self.counts.catch_up(&mut self.pending);
-        }
-        Ok(())
+        (self.rounds).sweep(&mut self.layout, &mut self.counts, &mut kernels, rules)
     }
 
     fn review(&mut self, learn_after: Option<u32>) -> f64 {

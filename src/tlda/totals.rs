@@ -6,6 +6,7 @@ use super::words::LINE_TOPICS;
 /// The largest cost, in steps. Lanes past the last topic have it.
 const MOST: i16 = 255;
 
+#[derive(Clone)]
 pub struct Totals {
     pub by_topic: Vec<u32>,
     pub background: u32,

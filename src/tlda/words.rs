@@ -4,11 +4,13 @@
 //! logarithms. A rare word has a *list* of the topics that hold it, so that memory follows the
 //! number of tokens and not V times K. Words are renumbered to put the common ones first.
 
+use fearless_simd::{Level, dispatch, prelude::*, u16x32};
 use rayon::prelude::*;
 
-use super::pages::Pages;
 use super::steps;
+use super::window::ones;
 use crate::error::Result;
+use crate::pages::Pages;
 use crate::priors::Histogram;
 
 /// The codes of 64 topics, one cache line. The low bytes are the first 32 topics.
@@ -17,6 +19,7 @@ pub const LANES: usize = 32;
 pub const LINE_TOPICS: usize = 2 * LANES;
 
 /// Bounds `(count + beta) / base` from above, in steps.
+#[derive(Clone)]
 pub struct Coder {
     beta: f64,
     pub base: f64,
@@ -80,8 +83,9 @@ impl Change {
     }
 }
 
+#[derive(Clone)]
 pub struct Words {
-    k: usize,
+    pub k: usize,
     /// Lines in a row of codes.
     pub width: usize,
     /// Words below this number have rows.
@@ -135,15 +139,14 @@ impl Words {
         })
     }
 
-    #[inline(always)]
-    pub fn row(&self, word: usize) -> &[u32] {
-        &self.counts[word * self.k..][..self.k]
+    /// The size of the rows and lists.
+    pub fn bytes(&self) -> usize {
+        size_of_val(&self.counts[..]) + size_of_val(&self.codes[..]) + size_of_val(&self.lists[..])
     }
 
     #[inline(always)]
-    pub fn list_address(&self, word: usize) -> *const Entry {
-        let start = self.list_starts[word - self.common];
-        self.lists.as_ptr().wrapping_add(start as usize)
+    pub fn row(&self, word: usize) -> &[u32] {
+        &self.counts[word * self.k..][..self.k]
     }
 
     #[inline(always)]
@@ -231,15 +234,10 @@ impl Words {
 
 /// The line's topics whose count is above 0.
 fn held_topics(line: &Line) -> impl Iterator<Item = usize> + use<> {
-    let mut held = 0u64;
-    for (lane, pair) in line.iter().enumerate() {
-        held |= u64::from(pair & 0xff != 0) << lane | u64::from(pair >> 8 != 0) << (lane + LANES);
-    }
-    std::iter::from_fn(move || {
-        let topic = held.trailing_zeros() as usize;
-        held &= held.wrapping_sub(1);
-        (topic < LINE_TOPICS).then_some(topic)
-    })
+    ones(dispatch!(Level::baseline(), simd => {
+        let pairs = u16x32::load_array_ref(simd, line);
+        (pairs & 0xff).simd_ne(0).to_bitmask() | (pairs >> 8).simd_ne(0).to_bitmask() << LANES
+    }))
 }
 
 #[inline(always)]
@@ -287,8 +285,23 @@ impl<'a> Editor<'a> {
         part
     }
 
+    /// Fetches each change's counts into the cache ahead of its turn.
+    #[inline(never)]
+    pub fn apply_all(&mut self, changes: &[Change]) {
+        const LOOK_AHEAD: usize = 32;
+        let (first, later) = changes.split_at(LOOK_AHEAD.min(changes.len()));
+        first.iter().for_each(|&change| self.prefetch(change));
+        for (&change, &later) in changes.iter().zip(later) {
+            self.prefetch(later);
+            self.apply(change);
+        }
+        changes[later.len()..]
+            .iter()
+            .for_each(|&change| self.apply(change));
+    }
+
     #[inline(always)]
-    pub fn prefetch(&self, change: Change) {
+    fn prefetch(&self, change: Change) {
         let (word, topic) = (change.word as usize - self.first, usize::from(change.topic));
         let word = word.min(self.common);
         crate::simd::prefetch(self.counts.as_ptr().wrapping_add(word * self.k + topic));

@@ -4,13 +4,21 @@ use fearless_simd::dispatch;
 
 use super::super::author::Author;
 use super::super::bounded::{Bounded, LONGEST};
+use super::super::layout::Tweet;
 use super::super::long::Long;
+use super::super::switches::Switches;
 use super::super::view::View;
+use super::super::window::Window;
 use super::*;
 use crate::exactness::{LIMIT, excess};
 
-/// Calls `check` with some tweets of a young chain, their m and a `Bounded` that has read them.
-fn visit(corpus: &Corpus, settings: &Settings, mut check: impl FnMut(View, u32, &mut Bounded)) {
+/// Calls `check` with some tweets of a young chain, their m, their plain words and a `Bounded`
+/// that has read them.
+fn visit(
+    corpus: &Corpus,
+    settings: &Settings,
+    mut check: impl FnMut(View, u32, &[i32], &mut Bounded),
+) {
     let chain = corpus.chain(settings, &corpus.fit(settings));
     let (Counts { words, totals, .. }, priors) = (&chain.counts, &chain.priors);
     let batch = &chain.layout.batches[0];
@@ -26,8 +34,13 @@ fn visit(corpus: &Corpus, settings: &Settings, mut check: impl FnMut(View, u32, 
             tokens,
             topic: tweet.topic(),
         };
-        let m = bounded.read(view, &mut vec![0; tokens.len()]);
-        check(view, m, &mut bounded);
+        let (mut window, mut random) = (Window::default(), Random::stream(1, 0, 0));
+        let (m, n_plain) = dispatch!(settings.level, simd => {
+                    window.open(simd, &[*tweet], tokens, words, &mut random);
+        window.look_up(simd, 0..tokens.len(), words);
+                    bounded.read(simd, view, &window, 0)
+                });
+        check(view, m, &window.plain[..n_plain], &mut bounded);
     }
 }
 
@@ -46,8 +59,8 @@ fn varied_settings() -> impl Iterator<Item = Settings> {
 fn scores_bound_the_weights() {
     let corpus = Corpus::planted(2000, 6, 1, &[1, 4, 12, 40, LONGEST]);
     for settings in varied_settings() {
-        visit(&corpus, &settings, |view, _, bounded| {
-            let slack = dispatch!(settings.level, simd => bounded.slack(simd, view));
+        visit(&corpus, &settings, |view, _, plain, bounded| {
+            let slack = dispatch!(settings.level, simd => bounded.slack(simd, view, plain));
             assert!(slack.iter().all(|&slack| slack > -1e-6), "{slack:?}");
         });
     }
@@ -58,7 +71,7 @@ fn the_long_path_has_the_weights_of_the_equation() {
     let corpus = Corpus::planted(120, 6, 1, &[1, 12, 150, 1500]);
     for settings in varied_settings() {
         let mut long = Long::new(settings.k);
-        visit(&corpus, &settings, |view, m, _| {
+        visit(&corpus, &settings, |view, m, _, _| {
             let logs = long.weigh(view, &Control::default()).unwrap();
             for (topic, log) in logs.iter().enumerate().step_by(4) {
                 assert!((log - view.log_weight(topic, m)).abs() < 1e-4);
@@ -78,7 +91,7 @@ fn draws_follow_the_weights_through_rejections_and_at_any_heat() {
     let (mut long, control) = (Long::new(settings.k), Control::default());
     let (mut posterior, mut draws) = (Vec::new(), Vec::new());
     let (mut case, mut rejections, mut given_up) = (0, 0, 0);
-    visit(&corpus, &settings, |view, m, bounded| {
+    visit(&corpus, &settings, |view, m, plain, bounded| {
         case += 1;
         let coolness = Coolness::near([1.0, 0.4][case % 2]);
         let logs = (0..settings.k).map(|topic| view.log_weight(topic, m) * coolness.power());
@@ -88,8 +101,7 @@ fn draws_follow_the_weights_through_rejections_and_at_any_heat() {
                 .map(|(topic, log)| ((case, topic), log - log_total)),
         );
         for _ in 0..1500 {
-            let drawn =
-                dispatch!(settings.level, simd => bounded.draw(simd, view, coolness, &mut random));
+            let drawn = dispatch!(settings.level, simd => bounded.draw(simd, view, plain, coolness, &mut random));
             given_up += usize::from(drawn.is_none());
             let by_long = || {
                 long.draw(view, coolness.power(), &mut random, &control)
@@ -102,4 +114,63 @@ fn draws_follow_the_weights_through_rejections_and_at_any_heat() {
     assert!(rejections > draws.len(), "{rejections}");
     assert!((1000..draws.len() / 2).contains(&given_up), "{given_up}");
     assert!(excess(posterior, draws) < LIMIT);
+}
+
+#[test]
+fn switches_drawn_together_are_those_drawn_in_turn() {
+    let corpus = Corpus::planted(200, 6, 1, &[1, 12, 16, 17, 64, 150, 1500]);
+    let mut random = Random::stream(5, 0, 0);
+    let mut flips = 0;
+    for settings in varied_settings() {
+        let settings = Settings {
+            learned: false,
+            ..settings
+        };
+        visit(&corpus, &settings, |view, m, _, _| {
+            let View {
+                words,
+                totals,
+                priors,
+                tokens,
+                topic,
+                ..
+            } = view;
+            let length = tokens.len() as u32;
+            let switches = Switches {
+                priors,
+                n0: totals.background - (length - m),
+                n1: totals.tokens - totals.background - m,
+                n_z: totals.by_topic[topic] - m,
+                others: length - 1,
+            };
+            let tweet = Tweet {
+                length,
+                topic: topic as u16,
+            };
+            let (mut window, mut drawn) = (Window::default(), tokens.to_vec());
+            let new_m = dispatch!(settings.level, simd => {
+                            window.open(simd, &[tweet], tokens, words, &mut random);
+            window.look_up(simd, 0..tokens.len(), words);
+                            switches.draw(simd, &mut window, 0..tokens.len(), m, &mut random)
+                        });
+            flips += window.take_flips(&mut drawn).len();
+
+            let (mut t, mut counts) = (m, BTreeMap::new());
+            for ((old, new), &noise) in tokens.iter().zip(drawn).zip(&window.noise) {
+                let word = old.word();
+                let n = (counts.entry(word))
+                    .or_insert([words.background[word], words.count(word, topic)]);
+                n[old.switch() as usize] -= 1;
+                t -= old.switch();
+                let units = [0.0, 1.0].map(|rest| (f64::from(noise) + rest) / 65_536.0);
+                let choices =
+                    units.map(|unit| switches.chooses_topic(unit, n[1] as i32, n[0] as i32, t));
+                assert!(choices.contains(&(new.switch() == 1)));
+                n[new.switch() as usize] += 1;
+                t += new.switch();
+            }
+            assert_eq!(new_m, t);
+        });
+    }
+    assert!(flips > 10_000);
 }

@@ -57,29 +57,31 @@ fn a_seed_gives_the_pinned_result() {
     assert_eq!(
         [paper(3, 20), settings(3, 60), sharded(2, settings(3, 60))].map(spell),
         [
-            "22-22-2222--11111--11--22-00---0-00-",
-            "00000--00--111111--111-00--22222--2-",
-            "22222--22--000000---00022--11111--1-"
+            "1-11-1-11--0000-0--00001--222222-22-",
+            "11-11--11--2222----2-2211--1--222-2-",
+            "0-00-0-00--222222--22220--1-111--1--"
         ]
     );
     let larger = Corpus::mixed().fit(&sharded(3, settings(150, 60)));
     let checksum = crc32fast::hash(bytemuck::cast_slice(&larger.assignments));
     assert_eq!(
         (checksum, larger.log_likelihood),
-        (3513588972, -4.079095937858144)
+        (4170999176, -4.081798208690955)
     );
 }
 
 #[test]
 fn counts_equal_a_recount() {
     let corpus = Corpus::mixed();
-    for settings in [
-        paper(150, 0),
-        settings(150, 0),
-        sharded(3, settings(150, 0)),
+    // Three threads have a copy of the counts each, and six share one.
+    for (threads, settings) in [
+        (3, paper(150, 0)),
+        (3, settings(150, 0)),
+        (3, sharded(3, settings(150, 0))),
+        (6, sharded(6, settings(150, 0))),
     ] {
         let settings = Settings {
-            threads: 3,
+            threads,
             ..settings
         };
         let state = corpus.fit(&settings);
@@ -89,7 +91,9 @@ fn counts_equal_a_recount() {
                 chain.sweep(sweep, &Control::default())?;
                 if sweep % 9 == 1 {
                     chain.review(Some(sweep));
-                    assert_recounted(&corpus, &chain);
+                    for counts in once(&chain.counts).chain(&chain.rounds.copies) {
+                        assert_recounted(&corpus, &chain, counts);
+                    }
                 }
             }
             Ok(())
@@ -98,8 +102,8 @@ fn counts_equal_a_recount() {
     }
 }
 
-fn assert_recounted(corpus: &Corpus, chain: &TwitterLda) {
-    let (k, Counts { words, totals, .. }) = (chain.settings.k, &chain.counts);
+fn assert_recounted(corpus: &Corpus, chain: &TwitterLda, all: &Counts) {
+    let (k, Counts { words, totals, .. }) = (chain.settings.k, all);
     let (assignments, topics) = chain.layout.topics(corpus.documents(), &words.numbers);
     let mut by_word = BTreeMap::new();
     let mut by_topic = vec![0; k + 1];
@@ -128,7 +132,7 @@ fn assert_recounted(corpus: &Corpus, chain: &TwitterLda) {
             assert_eq!(pair.to_le_bytes()[topic / 32 % 2], words.coder.code(count));
         }
     }
-    let mut by_author = vec![0; chain.counts.authors.len()];
+    let mut by_author = vec![0; all.authors.len()];
     for batch in &chain.layout.batches {
         let rows = (batch.each_run()).flat_map(|(row, tweets)| tweets.iter().map(move |_| row));
         for (row, &document) in rows.zip(&batch.documents) {
@@ -137,7 +141,7 @@ fn assert_recounted(corpus: &Corpus, chain: &TwitterLda) {
             }
         }
     }
-    assert_eq!(chain.counts.authors, by_author);
+    assert_eq!(all.authors, by_author);
 }
 
 #[test]

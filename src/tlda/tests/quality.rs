@@ -85,7 +85,7 @@ fn regrouping_gains_what_it_says() {
         ..settings(150, 12)
     };
     assert!(surplus(given.clone(), given).abs() < 1e-6);
-    assert!(surplus(paper(40, 12), sharded(4, settings(40, 12))).abs() < 1e-6);
+    assert!(surplus(paper(30, 12), sharded(4, settings(30, 12))).abs() < 1e-6);
     // A half that takes an empty topic's place also gains that topic's learned alpha.
     assert!(surplus(settings(70, 12), settings(70, 12)) > 0.0);
 }
