@@ -72,6 +72,7 @@ impl Tokenizer {
         &self,
         table: &Bound<'py, PyAny>,
         gaps: bool,
+        min_count: u64,
         threads: usize,
         progress: Option<Py<PyAny>>,
     ) -> PyResult<(Vec<String>, Array<'py, u32>, Array<'py, u64>)> {
@@ -79,7 +80,7 @@ impl Tokenizer {
         let batches = batches(table)?;
         let texts = texts(&batches)?;
         let numbered = interruptible(py, progress, |control| {
-            with_threads(threads, || self.0.encode(&texts, gaps, control))
+            with_threads(threads, || self.0.encode(&texts, gaps, min_count, control))
         })?;
         let (words, offsets) = (
             numbered.words.into_pyarray(py),

@@ -92,9 +92,15 @@ pub fn detect(clues: &[Clue], main: u8, expected: Set) -> Set {
     let mut others = 0;
     loop {
         let explained = main | others;
-        let unexplained = clues.iter().filter(|clue| clue.languages & explained == 0);
-        let candidates = unexplained.fold(0, |set, clue| set | clue.languages);
-        let best = members(candidates)
+        // The languages to which unexplained clues give a weight of at least 1, and of at least 2.
+        let (mut once, mut twice) = (0, 0);
+        for clue in clues.iter().filter(|clue| clue.languages & explained == 0) {
+            for _ in 0..clue.weight {
+                twice |= once & clue.languages;
+                once |= clue.languages;
+            }
+        }
+        let best = members(twice | (once & expected))
             .map(|language| (weight_of(only(language), explained), language))
             .filter(|&(weight, language)| {
                 let is_surprise = expected & only(language) == 0;

@@ -73,7 +73,7 @@ struct Traits {
 struct Words {
     lexicon: Lexicon,
     is_dropped: Vec<bool>,
-    /// Those of the words that the lists name, then one for all later words: few enough to cache.
+    /// Those of the words that the lists name, then one for all later words.
     traits: Vec<Traits>,
     emoji: bool,
     mentions: bool,
@@ -98,6 +98,12 @@ impl Words {
     #[inline]
     fn traits(&self, word: u32) -> Traits {
         self.traits[(word as usize).min(self.traits.len() - 1)]
+    }
+
+    #[inline]
+    fn is_content(&self, word: u32, languages: Set) -> bool {
+        let (traits, is_dropped) = (self.traits(word), self.is_dropped[word as usize]);
+        traits.is_kept | (!is_dropped & (traits.function_word_in & languages == 0))
     }
 
     fn traits_mut(&mut self, word: u32) -> &mut Traits {
@@ -236,11 +242,18 @@ impl Tokenizer {
 
     /// Splits the texts on the current thread pool. With `gaps`, the empty word stands wherever
     /// punctuation or a dropped word was, so that neighbours in the result were neighbours.
-    pub fn encode(&self, texts: &[Text], gaps: bool, control: &Control) -> Result<Numbered> {
+    /// Words with fewer than `min_count` tokens are left out, with no gap.
+    pub fn encode(
+        &self,
+        texts: &[Text],
+        gaps: bool,
+        min_count: u64,
+        control: &Control,
+    ) -> Result<Numbered> {
         let size = texts.len().div_ceil(rayon::current_num_threads());
         let parts = texts.par_chunks(size.max(SMALLEST_PART));
         let parts = parts.map(|texts| self.encode_part(texts, gaps, control));
-        Numbered::merge(parts.collect::<Result<_>>()?, control)
+        Numbered::merge(parts.collect::<Result<_>>()?, min_count, control)
     }
 
     /// For each language, how many of the texts are given as, or seem to be, written in it.
@@ -263,20 +276,17 @@ impl Tokenizer {
 
     fn encode_part(&self, texts: &[Text], gaps: bool, control: &Control) -> Result<Part> {
         let mut splitter = Splitter::new(self, gaps);
-        let (mut words, mut ends) = (Vec::new(), Vec::with_capacity(texts.len()));
+        let (mut words, mut offsets) = (Vec::new(), vec![0]);
         for batch in texts.chunks(TEXTS_PER_CHECK) {
-            for (index, text) in batch.iter().enumerate() {
-                if let Some(next) = batch.get(index + 1) {
-                    // A sorted or filtered table's texts lie anywhere in memory.
-                    for line in next.text.as_bytes().chunks(64).take(5) {
-                        prefetch(line.as_ptr());
-                    }
+            for text in batch {
+                if let Some(ahead) = texts.get(offsets.len() + 1) {
+                    fetch(ahead.text);
                 }
                 control.check()?;
                 splitter.split(text.text, control)?;
                 let languages = splitter.languages(text.language);
                 splitter.push_content_words(languages, &mut words);
-                ends.push(words.len() as u64);
+                offsets.push(words.len() as u64);
             }
             control.advance(batch.len() as u64);
         }
@@ -284,9 +294,24 @@ impl Tokenizer {
         Ok(Part {
             lexicon,
             words,
-            ends,
+            offsets,
         })
     }
+}
+
+/// Asks for a text's beginning, as those of a sorted or filtered table lie anywhere in memory.
+fn fetch(text: &str) {
+    for line in 0..5 {
+        prefetch(text.as_ptr().wrapping_add(text.len().min(64 * line)));
+    }
+}
+
+/// What a word is in a tweet of the main language, as nearly all are.
+#[derive(Clone, Copy)]
+struct Role {
+    is_content: bool,
+    /// It is evidence of another language.
+    is_foreign: bool,
 }
 
 /// One thread's lexicon and buffers.
@@ -294,6 +319,7 @@ struct Splitter<'t> {
     tokenizer: &'t Tokenizer,
     gaps: bool,
     words: Words,
+    roles: Vec<Role>,
     normal: String,
     spans: Vec<Range<usize>>,
     pieces: Vec<u32>,
@@ -306,6 +332,7 @@ impl<'t> Splitter<'t> {
             tokenizer,
             gaps,
             words,
+            roles: Vec::new(),
             normal: String::new(),
             spans: Vec::new(),
             pieces: Vec::new(),
@@ -326,12 +353,23 @@ impl<'t> Splitter<'t> {
             normal,
             spans,
             pieces,
+            roles,
         } = self;
         normalise(text, normal);
         spans.clear();
         scan_tweet(normal, control, |span| spans.push(span))?;
         words.lexicon.number_all(normal, spans, pieces);
         words.describe_new_words();
+        let main = only(tokenizer.main_language);
+        roles.extend(
+            (roles.len() as u32..words.lexicon.len() as u32).map(|word| {
+                let traits = words.traits(word);
+                Role {
+                    is_content: words.is_content(word, main),
+                    is_foreign: traits.weight > 0 && traits.function_word_in & main == 0,
+                }
+            }),
+        );
         // Otherwise every gap is dropped.
         if *gaps || !tokenizer.aliases.is_empty() || !tokenizer.phrases.is_empty() {
             pieces.dedup_by(|piece, before| *piece == GAP && *before == GAP);
@@ -370,8 +408,7 @@ impl<'t> Splitter<'t> {
         }
         // Without branches, as nearly every tweet passes.
         let is_mixed = self.pieces.iter().fold(false, |is_mixed, &word| {
-            let traits = self.words.traits(word);
-            is_mixed | ((traits.weight > 0) & (traits.function_word_in & only(main_language) == 0))
+            is_mixed | self.roles[word as usize].is_foreign
         });
         if !is_mixed {
             return only(main_language);
@@ -383,16 +420,19 @@ impl<'t> Splitter<'t> {
     }
 
     fn push_content_words(&mut self, languages: Set, out: &mut Vec<u32>) {
+        let is_usual = languages == only(self.tokenizer.main_language);
+        let (pieces, roles) = (&mut self.pieces[..], &self.roles[..]);
         let mut length = 0;
-        for at in 0..self.pieces.len() {
-            let word = self.pieces[at];
-            let traits = self.words.traits(word);
-            let is_dropped = self.words.is_dropped[word as usize];
-            let is_content =
-                traits.is_kept | (!is_dropped & (traits.function_word_in & languages == 0));
-            self.pieces[length] = if is_content { word } else { GAP };
+        for at in 0..pieces.len() {
+            let word = pieces[at];
+            let is_content = if is_usual {
+                roles[word as usize].is_content
+            } else {
+                self.words.is_content(word, languages)
+            };
+            pieces[length] = if is_content { word } else { GAP };
             length += usize::from(is_content | self.gaps);
         }
-        out.extend_from_slice(&self.pieces[..length]);
+        out.extend_from_slice(&pieces[..length]);
     }
 }

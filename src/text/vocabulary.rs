@@ -12,7 +12,7 @@ use crate::error::Result;
 pub(super) struct Part {
     pub lexicon: Lexicon,
     pub words: Vec<u32>,
-    pub ends: Vec<u64>,
+    pub offsets: Vec<u64>,
 }
 
 /// Documents whose words are numbered by falling count and then by spelling.
@@ -23,7 +23,8 @@ pub struct Numbered {
 }
 
 impl Numbered {
-    pub(super) fn merge(mut parts: Vec<Part>, control: &Control) -> Result<Self> {
+    /// Words with fewer than `min_count` tokens are left out.
+    pub(super) fn merge(mut parts: Vec<Part>, min_count: u64, control: &Control) -> Result<Self> {
         let counts: Vec<Vec<u64>> = parts.par_iter().map(Part::counts).collect();
         let mut counts = counts.into_iter();
         // The first part's numbering grows into that of all.
@@ -50,12 +51,12 @@ impl Numbered {
         let beginning = |word: &str| u64::from_be_bytes(padded(word.as_bytes()));
         let mut order: Vec<_> = (0..)
             .zip(totals)
-            .filter(|&(_, total)| total > 0)
+            .filter(|&(_, total)| total >= min_count.max(1))
             .map(|(n, total)| (!total, beginning(shared.word(n)), shared.word(n), n))
             .collect();
         order.par_sort_unstable();
         control.check()?;
-        let mut ranks = vec![0; shared.len()];
+        let mut ranks = vec![-1; shared.len()];
         for (rank, &(.., number)) in (0..).zip(&order) {
             ranks[number as usize] = rank;
         }
@@ -64,16 +65,16 @@ impl Numbered {
         parts
             .par_iter_mut()
             .zip(shared_numbers)
-            .for_each(|(part, numbers)| {
-                let own_ranks: Vec<u32> = numbers.iter().map(|&number| ranks[number]).collect();
-                part.words
-                    .iter_mut()
-                    .for_each(|word| *word = own_ranks[*word as usize]);
-            });
+            .try_for_each(|(part, numbers)| {
+                let own_ranks: Vec<i32> = numbers.iter().map(|&number| ranks[number]).collect();
+                renumber(&mut part.words, &mut part.offsets, &own_ranks, control)
+            })?;
 
         let (mut words, mut offsets) = (Vec::new(), vec![0]);
         for mut part in parts {
-            offsets.extend(part.ends.iter().map(|end| words.len() as u64 + end));
+            part.words
+                .truncate(part.offsets[part.offsets.len() - 1] as usize);
+            offsets.extend(part.offsets[1..].iter().map(|end| words.len() as u64 + end));
             if words.is_empty() {
                 words = part.words;
             } else {

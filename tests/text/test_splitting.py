@@ -194,3 +194,13 @@ def test_ctrl_c_stops_splitting_within_a_second():
     with pytest.raises(KeyboardInterrupt):
         tm.Tokenizer().encode(tweets, threads=1)
     assert time.monotonic() - started < 1.3
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_rare_words_are_counted_over_every_threads_rows(threads):
+    tweets = pl.DataFrame({"text": [f"rent w{row % 2500} the" for row in range(7000)]})
+    vocabulary, words, offsets = tm.Tokenizer().encode(tweets, threads=threads, min_count=3)
+    assert vocabulary == ["rent", *sorted(f"w{n}" for n in range(2000))]
+    for row in range(7000):
+        expected = ["rent", f"w{row % 2500}"] if row % 2500 < 2000 else ["rent"]
+        assert [vocabulary[word] for word in words[offsets[row] : offsets[row + 1]]] == expected

@@ -18,6 +18,7 @@ class Tokenizer:
         self,
         table: pl.DataFrame,
         gaps: bool,
+        min_count: int,
         threads: int,
         progress: Callable[[int], object] | None,
     ) -> _Numbered: ...

@@ -88,9 +88,11 @@ class Corpus:
         tokenizer = (tokenizer or Tokenizer()).adapted_to(documents)
         if find_phrases:
             tokenizer = with_found_phrases(tokenizer, documents, threads)
-        every_word = Numbered(*tokenizer.encode(documents, threads=threads))
-        numbered = every_word.narrowed(min_df, max_share, max_words)
+        # Most words have too few tokens to be in enough documents, and need not be spelt out.
+        candidates = tokenizer.encode(documents, threads=threads, min_count=settings["min_df"])
+        numbered = Numbered(*candidates).narrowed(min_df, max_share, max_words)
         if not numbered.vocabulary:
+            every_word = Numbered(*tokenizer.encode(documents, threads=threads))
             raise _no_word_left(every_word, min_df, max_share)
         return cls(*numbered, rows, document_of_row, documents, tokenizer, settings)
 

@@ -112,16 +112,23 @@ class Tokenizer:
         return spans.select(tokens=tokens.list.slice("start", "length")).to_series()
 
     def encode(
-        self, tweets: pl.DataFrame, *, threads: int | None = None, gaps: bool = False
+        self,
+        tweets: pl.DataFrame,
+        *,
+        threads: int | None = None,
+        gaps: bool = False,
+        min_count: int = 1,
     ) -> tuple[list[str], NDArray[np.uint32], NDArray[np.uint64]]:
         """Split the `text` column, heeding any `lang` column, into (vocabulary, words, offsets).
 
         Row `r` is `words[offsets[r]:offsets[r + 1]]`, numbered into the vocabulary of these rows.
-        A row's words do not depend on the other rows. With `gaps`, the empty word stands for
-        punctuation and for each dropped word.
+        A row is split alike whatever the other rows. With `gaps`, the empty word stands for
+        punctuation and for each dropped word. Words with fewer than `min_count` tokens in all the
+        rows are left out.
         """
         with progress.task("Splitting words", tweets.height) as report:
-            return _compiled(self).encode(_core_table(tweets), gaps, thread_count(threads), report)
+            table = _core_table(tweets)
+            return _compiled(self).encode(table, gaps, min_count, thread_count(threads), report)
 
     def adapted_to(self, tweets: pl.DataFrame) -> Self:
         """This tokenizer, with the commonest language of `tweets` if it has no main one."""
