@@ -216,6 +216,12 @@ class Folder:
     def table(self, name: str) -> pl.DataFrame:
         return pl.read_parquet(self.part(f"{name}.parquet"), glob=False)
 
+    def columns(self, name: str) -> Iterator[pl.Series]:
+        """A table's columns, each read when it is asked for."""
+        scan = pl.scan_parquet(self.part(f"{name}.parquet"), glob=False, hive_partitioning=False)
+        for place in range(len(scan.collect_schema())):
+            yield scan.select(pl.nth(place)).collect().to_series()
+
 
 def _read_manifest(folder: Path) -> dict[str, Any]:
     manifest = json.loads((folder / MANIFEST).read_bytes())

@@ -222,9 +222,9 @@ class Corpus:
         if (stored := folder.manifest.get("corpus")) is None:
             raise folder.damaged("it holds no corpus")
         vocabulary = folder.table("corpus_vocabulary")["word"].to_list()
-        documents = compacted(folder.table("corpus_documents"))
+        documents = compacted(folder.columns("corpus_documents"))
         has_rows = folder.has("corpus_rows.parquet")
-        rows = compacted(folder.table("corpus_rows")) if has_rows else documents.drop("copies")
+        rows = compacted(folder.columns("corpus_rows")) if has_rows else documents.drop("copies")
         words = folder.array("corpus_words", np.uint32, None)
         offsets = folder.array("corpus_offsets", np.uint64, documents.height + 1)
         document_of_row = folder.array("corpus_document_of_row", np.int64, rows.height)

@@ -1,7 +1,7 @@
 """From a table under any names and types to a table of tweets."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import polars as pl
@@ -72,14 +72,16 @@ def standardise(table: pl.DataFrame, source: Source) -> pl.DataFrame:
     return compacted(table.with_columns(is_retweet=is_retweet).select(cs.by_name(*SCHEMA, *others)))
 
 
-def compacted(tweets: pl.DataFrame) -> pl.DataFrame:
-    """The same table, with each column in one piece and no memory spent on empty ones.
+def compacted(columns: Iterable[pl.Series]) -> pl.DataFrame:
+    """A table of the columns, with each in one piece and no memory spent on empty ones.
 
     polars would otherwise join the pieces anew, in a copy, for many a later query.
     """
-    empty = (c for c in tweets if c.dtype == pl.String and c.null_count() == tweets.height)
-    cleared = {column.name: column.clear(tweets.height) for column in empty}
-    return pl.DataFrame([cleared.get(c.name, c).rechunk() for c in tweets])
+    compact = []
+    for column in columns:
+        is_empty = column.dtype == pl.String and column.null_count() == len(column)
+        compact.append(column.clear(len(column)) if is_empty else column.rechunk())
+    return pl.DataFrame(compact)
 
 
 def settle_dates(tweets: pl.DataFrame, source: Source) -> pl.DataFrame:
