@@ -2,6 +2,6 @@
 
 from .figures import Figure, make_figures
 from .methods import methods_paragraph
-from .writing import report
+from .writing import report, warm_up
 
-__all__ = ["Figure", "make_figures", "methods_paragraph", "report"]
+__all__ = ["Figure", "make_figures", "methods_paragraph", "report", "warm_up"]

@@ -1,5 +1,6 @@
 """Writing a run's scores, figures and page."""
 
+from functools import cache
 from pathlib import Path
 
 from ..pictures import chart_svg, svg_to_png
@@ -57,6 +58,12 @@ def report(
             (folder / FIGURES / f"{name}.{ending}").unlink(missing_ok=True)
     _write(folder / REPORT, page.encode(errors="replace"))
     return folder / REPORT
+
+
+@cache
+def warm_up() -> None:
+    """Start the chart renderer, which takes as long as drawing a report's figures."""
+    svg_to_png(chart_svg({"mark": "point", "title": "K"}))
 
 
 def _files(figure: Figure) -> dict[str, bytes]:

@@ -10,7 +10,7 @@ from .grid import FitKey, in_order
 from .job import Job
 
 # Nanoseconds per token and sweep: a constant, and a factor of the square root of K.
-_SWEEP_COST = {"lda": (23.0, 1.0), "plda": (27.0, 1.5), "tlda": (12.0, 1.4)}
+_SWEEP_COST = {"lda": (23.0, 1.0), "plda": (27.0, 1.5), "tlda": (7.0, 1.0)}
 _SHUFFLED_FACTOR = 1.2
 _SWEEPS_WHEN_AUTOMATIC = {"lda": 800, "plda": 800, "tlda": 500}
 _OVERHEAD_IN_SWEEPS = 8

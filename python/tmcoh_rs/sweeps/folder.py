@@ -42,17 +42,19 @@ class RunFolder:
     @classmethod
     def prepare(cls, path: PathLike, job: Job, *, overwrite: bool) -> Self:
         """The run of `job` at `path`, which is begun if it is not there."""
-        if overwrite or stored_kind(path) != KIND:
+        is_new = overwrite or stored_kind(path) != KIND
+        if is_new:
             try:
                 _begin(path, job, overwrite)
             except (InputError, OSError):
                 # Another process may have begun the run in the meantime.
                 if overwrite or stored_kind(path) != KIND:
                     raise
+                is_new = False
         folder = cls(path)
         folder.check_sampler()
         try:
-            difference = folder.difference(job)
+            difference = None if is_new else folder.difference(job)
         except InputError as error:
             raise InputError(
                 f"{error}. To keep its fits, start the sweep in another folder and copy "

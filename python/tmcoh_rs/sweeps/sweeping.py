@@ -92,7 +92,8 @@ def sweep(
         folder.write_plan(planned)
         failures = {}
         if fits := _still_to_do(folder, job, planned, share):
-            failures = _make(folder, job, fits, _announce(job, fits, client, *machine))
+            start = _announce(job, fits, client, *machine)
+            failures = _make(scorer, fits, start, has_report=out is not None)
     run = Run(folder, scorer) if out is None else _finish(folder, scorer, n)
     run.failures = failures
     return run
@@ -219,10 +220,17 @@ def _announce(
 
 
 def _make(
-    folder: RunFolder, job: Job, fits: list[FitKey], start: Callable[[FitProgress], Outcomes]
+    scorer: Scorer,
+    fits: list[FitKey],
+    start: Callable[[FitProgress], Outcomes],
+    *,
+    has_report: bool,
 ) -> dict[FitKey, BaseException]:
-    """Store each fit as it finishes, and return the errors of those that failed."""
-    failures = {}
+    """Store each fit as it finishes, and return the errors of those that failed.
+
+    Scoring, and loading what draws the report, would leave cores idle if they waited for the end.
+    """
+    folder, job, failures = scorer.folder, scorer.folder.job, {}
     with (
         progress.task(f"Sweep of {len(fits):,} fits", 1) as report,
         closing(start((tally := costs.Tally(job, fits, report)).advance)) as outcomes,
@@ -231,6 +239,11 @@ def _make(
             tally.advance(fit, 1)
             if isinstance(outcome, bytes):
                 folder.store(fit, outcome)
+                scorer.ranked([fit])
+                if has_report:
+                    from ..reports import warm_up
+
+                    warm_up()
             else:
                 failures[fit] = outcome
                 cause = str(outcome) or type(outcome).__name__
