@@ -155,9 +155,9 @@ impl Kernel {
             match (run.row, &mut access) {
                 (Some(row), Access::Frozen(counts, _, pending)) => {
                     pending.add_author(counts, row, &self.author.counts);
-                    self.author.clear_row(alpha);
+                    self.author.clear_row();
                 }
-                _ => self.author.clear_tweets(&tweets[span], alpha),
+                _ => self.author.clear_tweets(&tweets[span]),
             }
         }
         self.random = random;

@@ -12,6 +12,8 @@ pub struct Totals {
     pub background: u32,
     pub tokens: u32,
     pub v_beta: f64,
+    /// 1 / (V beta).
+    per_token: f64,
     /// `steps::rough` of `(n_k + V beta) / (V beta)`.
     pub costs: Vec<f64>,
     /// A lower bound on each cost, in whole steps and 256ths of a step.
@@ -28,6 +30,7 @@ impl Totals {
             by_topic,
             tokens,
             v_beta,
+            per_token: 1.0 / v_beta,
             costs: vec![0.0; k],
             whole: vec![MOST; k.next_multiple_of(LINE_TOPICS)],
             fraction: vec![0; k.next_multiple_of(LINE_TOPICS)],
@@ -42,7 +45,7 @@ impl Totals {
         let total = self.by_topic[topic].wrapping_add_signed(tokens);
         self.by_topic[topic] = total;
         self.background = self.background.wrapping_add_signed(-tokens);
-        let cost = steps::rough(f64::from(total) / self.v_beta + 1.0);
+        let cost = steps::rough(f64::from(total) * self.per_token + 1.0);
         self.costs[topic] = cost;
         let fine = (((cost - steps::ERROR) * 256.0) as i32).clamp(0, i32::from(MOST) << 8);
         (self.whole[topic], self.fraction[topic]) = ((fine >> 8) as i16, (fine & 0xff) as i16);
