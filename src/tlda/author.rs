@@ -20,10 +20,7 @@ pub struct Author {
 impl Author {
     /// An author without tweets.
     pub fn new(alpha: &[f64]) -> Self {
-        let mut codes: Vec<_> = alpha
-            .iter()
-            .map(|&prior| code_of(0, prior))
-            .collect();
+        let mut codes: Vec<_> = alpha.iter().map(|&prior| code_of(0, prior)).collect();
         codes.resize(alpha.len().next_multiple_of(LINE_TOPICS), NO_TOPIC);
         Self {
             counts: vec![0; alpha.len()],

@@ -23,7 +23,7 @@ use crate::random::Random;
 use crate::simd::prefetch;
 
 /// A window takes tweets until it has this many tokens.
-const WINDOW_TOKENS: usize = 512;
+const WINDOW_TOKENS: usize = 1024;
 
 /// What holds for a whole sweep.
 #[derive(Clone, Copy)]

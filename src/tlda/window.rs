@@ -62,13 +62,25 @@ impl Window {
             self.set_topic(simd, start..end, tweet.topic);
             start = end;
         }
-        self.ask_for_counts(words);
-        self.find_plain(simd, words);
-        let noise = &mut self.noise[..tokens.len().next_multiple_of(4)];
-        for four in noise.as_chunks_mut().0 {
+        self.find_cells(words);
+        // A processor drops requests that come too fast, and making the noise spaces them out.
+        let (noise, counts) = (
+            &mut self.noise[..tokens.len().next_multiple_of(4)],
+            words.counts.as_ptr(),
+        );
+        for (noise, cells) in noise
+            .as_chunks_mut()
+            .0
+            .iter_mut()
+            .zip(self.cells.as_chunks::<4>().0)
+        {
+            cells
+                .iter()
+                .for_each(|&cell| prefetch(counts.wrapping_add(cell)));
             let bits = random.bits();
-            *four = [0, 16, 32, 48].map(|shift| (bits >> shift) as u16);
+            *noise = [0, 16, 32, 48].map(|shift| (bits >> shift) as u16);
         }
+        self.find_plain(simd, words);
     }
 
     #[cold]
@@ -95,15 +107,13 @@ impl Window {
     }
 
     #[inline(always)]
-    fn ask_for_counts(&mut self, words: &Words) {
+    fn find_cells(&mut self, words: &Words) {
         let (tokens, cells) = (&self.tokens[..self.length], &mut self.cells[..self.length]);
         // A rare word takes the last row, which is cheaper than a branch.
         let (k, last) = (words.k as u32, words.common.saturating_sub(1) as u32);
         for ((token, &topic), cell) in tokens.iter().zip(&self.topics).zip(&mut *cells) {
             *cell = (token.word() as u32).min(last) as usize * k as usize + usize::from(topic);
         }
-        let counts = words.counts.as_ptr();
-        (cells.iter()).for_each(|&cell| prefetch(counts.wrapping_add(cell)));
     }
 
     #[inline(always)]
