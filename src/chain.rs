@@ -8,7 +8,7 @@ use crate::ensure;
 use crate::error::Result;
 
 /// Changes whenever a seed would give another model.
-pub const SAMPLER_VERSION: u32 = 1;
+pub const SAMPLER_VERSION: u32 = 2;
 pub const MAX_TOPICS: usize = 10_000;
 pub const MAX_SHARDS: usize = 256;
 pub const MAX_TOKENS: usize = 1 << 30;
@@ -133,12 +133,12 @@ pub trait Chain {
     /// returns log p(words, assignments) per token.
     fn review(&mut self, learn_after: Option<u32>) -> f64;
 
-    fn into_state(self, sweeps: u32, trace: Vec<f64>, log_likelihood: f64) -> State;
+    fn state(&self, sweeps: u32, trace: Vec<f64>, log_likelihood: f64) -> State;
 }
 
 /// Runs `chain` on from `start`, or from its first sweep. Call it inside `workers::with_threads`.
 pub fn run(
-    mut chain: impl Chain,
+    chain: &mut impl Chain,
     start: Option<&State>,
     iterations: Option<u32>,
     control: &Control,
@@ -156,7 +156,7 @@ pub fn run(
         control.advance(1);
     }
     let log_likelihood = chain.review(None);
-    Ok(chain.into_state(sweeps, trace, log_likelihood))
+    Ok(chain.state(sweeps, trace, log_likelihood))
 }
 
 /// Whether running on to `MAX_AUTOMATIC_SWEEPS` would change the likelihood too little to pay.

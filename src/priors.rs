@@ -5,6 +5,9 @@
 
 use libm::lgamma;
 
+/// The sum of alpha, and beta, in the paper.
+pub const PAPER_PRIORS: (f64, f64) = (50.0, 0.01);
+
 /// How often each positive count occurs.
 #[derive(Clone, Default)]
 pub struct Histogram {

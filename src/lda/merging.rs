@@ -3,11 +3,10 @@
 //! A chain with just K topics often splits one subject in two and lumps two others together, and
 //! moving a token at a time never mends that. With spare topics every subject finds one.
 
-use super::Lda;
-use super::layout::{Entry, Layout};
-use crate::chain::{self, Settings, State};
+use super::blocks::Lda;
+use super::shards::{Entry, PoolShard, WordShard};
+use crate::chain::{Settings, State};
 use crate::control::Control;
-use crate::documents::Documents;
 use crate::error::Result;
 
 /// Two thirds of the spare topics go after the first of these sweeps. The rest stay until alpha has
@@ -16,32 +15,64 @@ const MERGES: [u32; 2] = [20, 70];
 /// The gain of a merge is worked out from this many of each word's and pool's largest counts.
 const LARGEST: usize = 16;
 
-/// The state after the merges, or `None` if the fit does without them or `saved` is past them.
+/// A stretch of sweeps with one number of topics.
+pub struct Stage {
+    pub k: usize,
+    pub until: Option<u32>,
+    pub merged_to: Option<usize>,
+}
+
+/// The stages that a fit has left, and the state that the first one starts from.
 ///
 /// A chain that stopped before the last merge was merged too soon, so it begins again.
-pub fn start(
-    documents: Documents,
-    groups: &[u32],
+pub fn stages<'a>(
     settings: &Settings,
-    saved: Option<&State>,
-    control: &Control,
-) -> Result<Option<State>> {
+    saved: Option<&'a State>,
+) -> (Vec<Stage>, Option<&'a State>) {
     let (k, last) = (settings.k, settings.iterations.unwrap_or(u32::MAX));
+    let plain = Stage {
+        k,
+        until: settings.iterations,
+        merged_to: None,
+    };
     // The gains take K squared numbers, and among thousands of topics a poor few matter little.
     let has_spares = settings.learned && settings.alpha.is_none() && (2..=2000).contains(&k);
     if !has_spares || saved.is_some_and(|state| state.sweeps >= MERGES[1].min(last)) {
-        return Ok(None);
+        return (vec![plain], saved);
     }
     let spare = k.min(100);
-    let mut merged = None;
-    for (topics, until) in [k + spare, k + spare.div_ceil(3), k].windows(2).zip(MERGES) {
-        let start = merged.as_ref();
-        let mut lda = Lda::new(documents, groups, topics[0], settings, start, control)?;
-        let mut state = chain::run(&mut lda, start, Some(until.min(last)), control)?;
-        Gains::new(&lda.layout, &lda.totals, control)?.merge(&mut state, topics[1]);
-        merged = Some(state);
+    let topics = [k + spare, k + spare.div_ceil(3), k];
+    let merged = topics.windows(2).zip(MERGES).map(|(topics, until)| Stage {
+        k: topics[0],
+        until: Some(until.min(last)),
+        merged_to: Some(topics[1]),
+    });
+    (merged.chain([plain]).collect(), None)
+}
+
+/// Merges the topics of `state`, which `lda` has just reached, until `k` are left.
+pub fn merge<'a>(
+    lda: &Lda<'a, impl PoolShard<'a>>,
+    state: &mut State,
+    k: usize,
+    control: &Control,
+) -> Result<()> {
+    let mut gains = Gains::new(lda.totals.len());
+    for shard in &lda.word_shards {
+        shard.for_each_word(|entries| gains.add_largest(entries));
+        control.check()?;
     }
-    Ok(merged)
+    for shard in &lda.pool_shards {
+        shard.for_each_pool(|entries| gains.add_largest(entries));
+        control.check()?;
+    }
+    let totals: Vec<_> = (0..)
+        .zip(&lda.totals)
+        .map(|(k, &n)| Entry::new(k, n))
+        .collect();
+    gains.add(&totals, -1.0);
+    gains.merge(state, k);
+    Ok(())
 }
 
 /// For each two topics, how much likelier the words and pools become if the two are made one.
@@ -52,29 +83,19 @@ struct Gains {
 }
 
 impl Gains {
-    fn new(layout: &Layout, totals: &[u32], control: &Control) -> Result<Self> {
-        let k = totals.len();
-        let mut gains = Self {
+    fn new(k: usize) -> Self {
+        Self {
             k,
             cells: vec![0.0; k * k],
             small_x_ln_x: (0..1024).map(x_ln_x).collect(),
-        };
-        for entries in layout.word_shards.iter().flat_map(|shard| shard.words()) {
-            control.check()?;
-            gains.add(&entries[..entries.len().min(LARGEST)], 1.0);
         }
-        for shard in &layout.document_shards {
-            shard.for_each_pool(|entries| {
-                if entries.len() > LARGEST {
-                    entries.select_nth_unstable(LARGEST);
-                }
-                gains.add(&entries[..entries.len().min(LARGEST)], 1.0);
-            });
-            control.check()?;
+    }
+
+    fn add_largest(&mut self, entries: &mut [Entry]) {
+        if entries.len() > LARGEST {
+            entries.select_nth_unstable(LARGEST);
         }
-        let totals: Vec<_> = (0..).zip(totals).map(|(k, &n)| Entry::new(k, n)).collect();
-        gains.add(&totals, -1.0);
-        Ok(gains)
+        self.add(&entries[..entries.len().min(LARGEST)], 1.0);
     }
 
     fn cell(&mut self, a: usize, b: usize) -> &mut f64 {

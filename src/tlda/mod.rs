@@ -38,7 +38,7 @@ use crate::control::Control;
 use crate::documents::Documents;
 use crate::ensure;
 use crate::error::Result;
-use crate::priors::{AsymmetricCounts, Histogram, SymmetricCounts};
+use crate::priors::{AsymmetricCounts, Histogram, PAPER_PRIORS, SymmetricCounts};
 use crate::random::Random;
 use crate::workers::{one_each, with_threads};
 use bounded::Coolness;
@@ -50,9 +50,7 @@ use totals::Totals;
 use window::ones;
 use words::Words;
 
-/// The paper's priors, from which learned ones start too.
-const ALPHA_SUM: f64 = 50.0;
-const BETA: f64 = 0.01;
+/// The paper's prior on the switches.
 const GAMMA: f64 = 20.0;
 
 /// Fits Twitter-LDA, carrying on from `start` if given.
@@ -78,7 +76,7 @@ pub fn fit(
                 TwitterLda::new(documents, authors, settings, &state, control)
             }
         };
-        chain::run(chain?, start, settings.iterations, control)
+        chain::run(&mut chain?, start, settings.iterations, control)
     })
 }
 
@@ -107,12 +105,14 @@ fn first_state(documents: Documents, settings: &Settings) -> State {
                 .for_each(|token| tokens[token] = BACKGROUND);
         }
     }
-    let beta = settings.beta.unwrap_or(BETA);
+    // Learned priors start from the paper's too.
+    let (alpha_sum, beta) = PAPER_PRIORS;
+    let beta = settings.beta.unwrap_or(beta);
     State {
         sweeps: 0,
         assignments,
         document_topics,
-        alpha: vec![settings.alpha.unwrap_or(ALPHA_SUM / k as f64); k],
+        alpha: vec![settings.alpha.unwrap_or(alpha_sum / k as f64); k],
         beta,
         background_beta: beta,
         gamma: settings.gamma.unwrap_or(GAMMA),
@@ -277,14 +277,14 @@ impl Chain for TwitterLda<'_> {
             / f64::from(self.counts.totals.tokens)
     }
 
-    fn into_state(self, sweeps: u32, trace: Vec<f64>, log_likelihood: f64) -> State {
+    fn state(&self, sweeps: u32, trace: Vec<f64>, log_likelihood: f64) -> State {
         let numbers = &self.counts.words.numbers;
         let (assignments, document_topics) = self.layout.topics(self.documents, numbers);
         State {
             sweeps,
             assignments,
             document_topics,
-            alpha: self.priors.alpha,
+            alpha: self.priors.alpha.clone(),
             beta: self.priors.beta,
             background_beta: self.priors.background_beta,
             gamma: self.priors.gamma,

@@ -7,27 +7,37 @@ fn mixed() -> Corpus {
         [3, 0, 9, 17, 1, 26, 40, 5, 90, 12, 7]
             .into_iter()
             .cycle()
-            .take(150),
+            .take(150)
+            .chain([255, 256, 400]),
     )
 }
 
 #[test]
 fn threads_and_instruction_sets_give_one_model() {
     let corpus = mixed();
-    for (learned, shards) in [(false, 1), (false, 3), (true, 8)] {
-        let mut settings = settings(19, learned, 80);
+    let cases = [
+        (19, false, 1),
+        (19, false, 3),
+        (19, true, 8),
+        (205, false, 2),
+    ];
+    for (kernel, (k, learned, shards)) in KERNELS.into_iter().flat_map(|k| cases.map(|c| (k, c))) {
+        let mut settings = settings(k, learned, 80);
         settings.shards = shards;
-        let first = corpus.fit(&settings, None);
+        let first = corpus.fit(kernel, &settings, None);
         for threads in [2, 7] {
             settings.threads = threads;
-            assert_eq!(corpus.fit(&settings, None), first);
+            assert_eq!(corpus.fit(kernel, &settings, None), first);
         }
         for (name, level) in crate::simd::available() {
             settings.level = level;
-            assert_eq!(corpus.fit(&settings, None), first, "{name}");
+            assert_eq!(corpus.fit(kernel, &settings, None), first, "{name}");
         }
         settings.seed = 2;
-        assert_ne!(corpus.fit(&settings, None).assignments, first.assignments);
+        assert_ne!(
+            corpus.fit(kernel, &settings, None).assignments,
+            first.assignments
+        );
     }
 }
 
@@ -38,20 +48,34 @@ fn a_seed_gives_the_pinned_model() {
     let corpus = Corpus::of(&[vec![0, 1, 2, 0], vec![3, 4, 5], vec![1, 2, 6, 7, 1], long]);
     let pinned = [
         (
+            Kernel::Dense,
             false,
             1,
-            "1331120333332032120321203212032120321203212032120321203212032120321",
+            "1111232110313203132031320213202132031300313202222031320212203132021",
         ),
         (
+            Kernel::Dense,
             true,
             2,
-            "2222333222223333333333333333333333333333333333333333333333333333333",
+            "1311200311330000000000000000000000000000000000000000000000000000000",
+        ),
+        (
+            Kernel::Sparse,
+            false,
+            1,
+            "2332310330331001210012100121001210012100121001210012100121001210012",
+        ),
+        (
+            Kernel::Sparse,
+            true,
+            2,
+            "0130222112112222022220222202222022220222202222022220222202222022220",
         ),
     ];
-    for (learned, shards, expected) in pinned {
+    for (kernel, learned, shards, expected) in pinned {
         let mut settings = settings(4, learned, 80);
         settings.shards = shards;
-        let topics = corpus.fit(&settings, None).assignments;
+        let topics = corpus.fit(kernel, &settings, None).assignments;
         assert_eq!(
             topics.iter().map(i16::to_string).collect::<String>(),
             expected
@@ -59,12 +83,29 @@ fn a_seed_gives_the_pinned_model() {
     }
 }
 
+/// A change here needs a new `SAMPLER_VERSION` too.
+#[test]
+fn rows_are_dense_where_groups_fill_and_memory_allows() {
+    let corpus = |n_documents: u32, n_words: u32| {
+        let document = |d| (0..4).map(|i| (4 * d + i) % n_words).collect();
+        Corpus::of(&(0..n_documents).map(document).collect::<Vec<_>>())
+    };
+    let is_dense = |corpus: &Corpus, k, shards| dense::is_faster(&corpus.deal(shards), k);
+    let mut even = corpus(4_000, 100);
+    assert!(is_dense(&even, 208, 1) && !is_dense(&even, 209, 1));
+    assert!(is_dense(&even, 20, 16) && !is_dense(&even, 20, 32));
+    even.groups.iter_mut().for_each(|pool| *pool %= 4);
+    assert!(!is_dense(&even, 20, 1));
+    let all_distinct = corpus(20_000, 80_000);
+    assert!(is_dense(&all_distinct, 20, 1) && !is_dense(&all_distinct, 200, 1));
+}
+
 #[test]
 fn counts_equal_a_recount_under_any_settings() {
     let (mut corpus, mut random) = (mixed(), Random::stream(3, 0, 0));
     let priors = [None, None, Some(1e-6), Some(0.3), Some(1e6)];
-    for _ in 0..60 {
-        let k = [1, 2, 8, 9, 33, 250][random.below(6)];
+    for kernel in KERNELS.repeat(60) {
+        let k = [1, 2, 8, 9, 33, 208, 250][random.below(7)];
         let mut settings = settings(k, random.below(2) == 0, random.below(35) as u32);
         (settings.alpha, settings.beta) = (priors[random.below(5)], priors[random.below(5)]);
         settings.shards = [1, 2, 5, 70][random.below(4)];
@@ -72,7 +113,7 @@ fn counts_equal_a_recount_under_any_settings() {
         corpus.groups.fill_with(|| random.below(pools) as u32);
 
         // The likelihood comes from the kept counts, and depends on every one of them.
-        let state = corpus.fit(&settings, None);
+        let state = corpus.fit(kernel, &settings, None);
         let (alpha, beta) = (state.alpha, state.beta);
         assert_eq!(alpha.len(), k);
         let recounted = corpus.log_joint(&numbers(&state.assignments), &Priors { alpha, beta });
@@ -87,15 +128,19 @@ fn counts_equal_a_recount_under_any_settings() {
 #[test]
 fn a_continued_chain_equals_an_unbroken_one() {
     let corpus = mixed();
-    for learned in [false, true] {
+    for (kernel, learned) in KERNELS.into_iter().flat_map(|k| [(k, false), (k, true)]) {
         let until = |sweeps| Settings {
             shards: 3,
             ..settings(9, learned, sweeps)
         };
-        let unbroken = corpus.fit(&until(95), None);
+        let unbroken = corpus.fit(kernel, &until(95), None);
         for stop in [1, 10, 20, 25, 70, 71, 80] {
-            let stopped = corpus.fit(&until(stop), None);
-            assert_eq!(corpus.fit(&until(95), Some(&stopped)), unbroken, "{stop}");
+            let stopped = corpus.fit(kernel, &until(stop), None);
+            assert_eq!(
+                corpus.fit(kernel, &until(95), Some(&stopped)),
+                unbroken,
+                "{stop}"
+            );
         }
     }
 }
@@ -103,14 +148,14 @@ fn a_continued_chain_equals_an_unbroken_one() {
 #[test]
 fn every_seed_finds_the_planted_topics() {
     let corpus = Corpus::planted([8, 12, 10, 70, 9].into_iter().cycle().take(300));
-    for seed in 0..10 {
+    for (seed, kernel) in (0..).zip(KERNELS.repeat(10)) {
         let mut settings = settings(6, true, 100);
         settings.seed = seed;
         let mut table = [[0; 6]; 6];
         for (&word, &topic) in corpus
             .words
             .iter()
-            .zip(&corpus.fit(&settings, None).assignments)
+            .zip(&corpus.fit(kernel, &settings, None).assignments)
         {
             table[topic as usize][word as usize / 10] += 1;
         }

@@ -1,5 +1,8 @@
-use super::layout::Run;
+use std::fmt::Debug;
+use std::hash::Hash;
+
 use super::*;
+use crate::chain::Chain;
 use crate::exactness::{LIMIT, combinations, excess};
 
 fn uneven_priors(k: usize, alpha: f64, beta: f64) -> Priors {
@@ -7,27 +10,53 @@ fn uneven_priors(k: usize, alpha: f64, beta: f64) -> Priors {
     Priors { alpha, beta }
 }
 
-/// What `read` makes of every `thinning`th state of the fast kernel's chain.
+/// What `read` makes of every `thinning`th state of a chain.
+fn visited_by<'a, P: PoolShard<'a>, T>(
+    mut lda: Lda<'a, P>,
+    (draws, thinning): (u32, u32),
+    read: impl Fn(Vec<usize>) -> T,
+) -> Vec<T> {
+    let states = (1..=draws).map(|draw| {
+        for sweep in draw * thinning..(draw + 1) * thinning {
+            lda.sweep(sweep, &Control::default()).unwrap();
+        }
+        read(numbers(&lda.assignments()))
+    });
+    states.collect()
+}
+
+fn chain<'a, P: PoolShard<'a>>(
+    deal: &'a Deal,
+    settings: &'a Settings,
+    priors: &Priors,
+) -> Lda<'a, P> {
+    let mut lda = Lda::new(deal, settings.k, settings, None, &Control::default()).unwrap();
+    lda.priors.alpha.clone_from(&priors.alpha);
+    lda.priors.beta = priors.beta;
+    lda
+}
+
+/// The states of the dense kernel's chain, and of the sparse one's.
 fn visited<T: Send>(
     corpus: &Corpus,
     priors: &Priors,
-    (draws, thinning): (u32, u32),
-    prepare: impl FnOnce(&mut Lda) + Send,
+    length: (u32, u32),
     read: impl Fn(Vec<usize>) -> T + Sync,
-) -> Vec<T> {
-    let (settings, control) = (settings(priors.alpha.len(), false, 0), Control::default());
+) -> [Vec<T>; 2] {
+    let (deal, settings) = (corpus.deal(1), settings(priors.alpha.len(), false, 0));
     let states = with_threads(1, || {
-        let mut lda = &mut corpus.chain(&settings);
-        lda.priors.alpha.clone_from(&priors.alpha);
-        lda.priors.beta = priors.beta;
-        prepare(lda);
-        let states = (1..=draws).map(|draw| {
-            for sweep in draw * thinning..(draw + 1) * thinning {
-                lda.sweep(sweep, &control)?;
-            }
-            Ok(read(numbers(&lda.layout.assignments(lda.documents))))
-        });
-        states.collect()
+        Ok([
+            visited_by(
+                chain::<dense::Pools>(&deal, &settings, priors),
+                length,
+                &read,
+            ),
+            visited_by(
+                chain::<sparse::Pools>(&deal, &settings, priors),
+                length,
+                &read,
+            ),
+        ])
     });
     states.unwrap()
 }
@@ -60,8 +89,9 @@ fn short_pools_follow_the_posterior() {
     let (mut corpus, priors) = (tiny(), uneven_priors(3, 0.4, 0.3));
     for groups in [vec![0, 1, 2, 3], vec![0, 2, 2, 0]] {
         corpus.groups = groups;
-        let draws = visited(&corpus, &priors, (30_000, 10), |_| (), |z| z);
-        assert!(excess(posterior(&corpus, &priors), draws) < LIMIT);
+        for draws in visited(&corpus, &priors, (30_000, 10), |z| z) {
+            assert!(excess(posterior(&corpus, &priors), draws) < LIMIT);
+        }
     }
 }
 
@@ -72,9 +102,29 @@ fn more_topics_than_a_vector_holds_follow_the_posterior() {
         uneven_priors(35, 0.1, 0.2),
     );
     let summary = |z: Vec<usize>| (z[0], z[1] / 8, z[0] == z[1], z[0] == z[2], z[1] == z[2]);
-    let states = posterior(&corpus, &priors).into_iter();
-    let draws = visited(&corpus, &priors, (30_000, 5), |_| (), summary);
-    assert!(excess(states.map(|(z, weight)| (summary(z), weight)), draws) < LIMIT);
+    assert_summary_follows_the_posterior(&corpus, &priors, summary);
+}
+
+/// Only the topic totals tie these tokens, and sixteen of them share one dense group.
+#[test]
+fn tokens_drawn_together_follow_the_posterior() {
+    let corpus = Corpus::of(&(0..16).map(|word| vec![word]).collect::<Vec<_>>());
+    let summary = |z: Vec<usize>| (z.iter().sum::<usize>(), z[0], z[7], z[15]);
+    for beta in [0.05, 4.0] {
+        assert_summary_follows_the_posterior(&corpus, &uneven_priors(2, 0.5, beta), summary);
+    }
+}
+
+fn assert_summary_follows_the_posterior<T: Send + Eq + Hash + Debug>(
+    corpus: &Corpus,
+    priors: &Priors,
+    summary: impl Fn(Vec<usize>) -> T + Sync,
+) {
+    let states = posterior(corpus, priors);
+    for draws in visited(corpus, priors, (30_000, 5), &summary) {
+        let expected = (states.iter()).map(|(z, weight)| (summary(z.clone()), *weight));
+        assert!(excess(expected, draws) < LIMIT);
+    }
 }
 
 #[test]
@@ -82,9 +132,10 @@ fn a_long_pool_follows_the_posterior() {
     const EACH: usize = 25;
     let corpus = Corpus::of(&[[[0; EACH], [1; EACH]].concat(), vec![0]]);
     let priors = uneven_priors(2, 4.0, 3.0);
+    let (deal, settings) = (corpus.deal(1), settings(2, false, 0));
     assert!(
-        !corpus.chain(&settings(2, false, 0)).layout.document_shards[0]
-            .rows
+        !chain::<sparse::Pools>(&deal, &settings, &priors).pool_shards[0]
+            .opening_sums
             .is_empty()
     );
     // Copies of a word in a pool are alike, so a state is how many of them have topic 1.
@@ -95,8 +146,10 @@ fn a_long_pool_follows_the_posterior() {
         (ones.clone(), weight + ways(ones[0]) + ways(ones[1]))
     });
     let ones = |z: Vec<usize>| z.chunks(EACH).map(|part| part.iter().sum()).collect();
-    let draws: Vec<Vec<usize>> = visited(&corpus, &priors, (8_000, 30), |_| (), ones);
-    assert!(excess(states, draws) < LIMIT);
+    let states: Vec<_> = states.collect();
+    for draws in visited::<Vec<usize>>(&corpus, &priors, (8_000, 30), ones) {
+        assert!(excess(states.clone(), draws) < LIMIT);
+    }
 }
 
 /// Redrawing one token of a larger corpus reaches every size of pool, words with many topics,
@@ -113,23 +166,47 @@ fn one_token_follows_its_conditional() {
     ];
     for (k, alpha, beta) in cases {
         let priors = uneven_priors(k, alpha, beta);
-        let topics = numbers(&corpus.fit(&settings(k, false, 0), None).assignments);
+        let (deal, settings) = (corpus.deal(1), settings(k, false, 0));
         for token in corpus.offsets[..lengths.len()]
             .iter()
             .map(|&start| start as usize)
         {
-            let only_this_token = |lda: &mut Lda| {
-                let shard = &mut lda.layout.document_shards[0];
-                let place = shard.place_of(corpus.documents(), token) as u32;
-                let run = shard.runs[0].iter().find(|run| run.tokens.contains(&place));
-                let (word, tokens) = (run.unwrap().word, place..place + 1);
-                shard.runs[0] = vec![Run { word, tokens }];
-            };
-            let draws = visited(&corpus, &priors, (6_000, 1), only_this_token, |z| z[token]);
+            let mut lda = chain::<sparse::Pools>(&deal, &settings, &priors);
+            let topics = numbers(&lda.assignments());
+            let shard = &mut lda.pool_shards[0];
+            let place = shard.places().find(|place| place.0 == token).unwrap().1 as u32;
+            shard.runs[0].retain(|run| run.tokens.contains(&place));
+            shard.runs[0][0].tokens = place..place + 1;
+            let draws = with_threads(1, || Ok(visited_by(lda, (6_000, 1), |z| z[token]))).unwrap();
             let expected = conditionals(&corpus, &topics, &priors, token);
             let z = excess(expected.iter().map(|mass| mass.ln()).enumerate(), draws);
             assert!(z < LIMIT, "K = {k}, alpha = {alpha}, token {token}: {z}");
         }
+    }
+}
+
+/// The dense kernel starts with the first token of the longest pool.
+#[test]
+fn the_first_dense_draw_follows_its_conditional() {
+    let cases = [
+        (6, 0.5, 9.0),
+        (70, 1e3, 1e-6),
+        (dense::MOST_TOPICS, 0.05, 0.3),
+    ];
+    for (longest, (k, alpha, beta)) in [30, 300].into_iter().flat_map(|n| cases.map(|c| (n, c))) {
+        let corpus = Corpus::planted([longest].into_iter().chain([5; 20]));
+        let (deal, priors) = (corpus.deal(1), uneven_priors(k, alpha, beta));
+        let settings = settings(k, false, 0);
+        let start = || chain::<dense::Pools>(&deal, &settings, &priors);
+        let draw = |sweep| {
+            let mut lda = start();
+            lda.sweep(sweep, &Control::default())?;
+            Ok(lda.assignments()[0] as usize)
+        };
+        let draws: Vec<_> = with_threads(1, || (1..4_000).map(draw).collect()).unwrap();
+        let expected = conditionals(&corpus, &numbers(&start().assignments()), &priors, 0);
+        let z = excess(expected.iter().map(|mass| mass.ln()).enumerate(), draws);
+        assert!(z < LIMIT, "K = {k}, a pool of {longest}: {z}");
     }
 }
 
@@ -142,7 +219,7 @@ fn a_wrong_conditional_fails_the_test() {
         let draws = (0..15_000).map(|_| {
             for token in (0..topics.len()).cycle().take(10 * topics.len()) {
                 let masses = conditionals(&corpus, &topics, &used, token);
-                topics[token] = kernel::draw_plainly(masses, random.unit()).into();
+                topics[token] = draw_plainly(masses, random.unit()).into();
             }
             topics.clone()
         });

@@ -6,6 +6,15 @@ use std::collections::HashMap;
 use libm::lgamma;
 
 use super::*;
+use crate::random::Random;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Kernel {
+    Dense,
+    Sparse,
+}
+
+const KERNELS: [Kernel; 2] = [Kernel::Dense, Kernel::Sparse];
 
 struct Corpus {
     words: Vec<u32>,
@@ -44,22 +53,15 @@ impl Corpus {
         Documents::new(&self.words, &self.offsets, n_words).unwrap()
     }
 
-    fn fit(&self, settings: &Settings, start: Option<&State>) -> State {
-        let control = Control::default();
-        fit(self.documents(), &self.groups, settings, start, &control).unwrap()
+    fn deal(&self, shards: usize) -> Deal<'_> {
+        Deal::new(self.documents(), &self.groups, shards, &Control::default()).unwrap()
     }
 
-    fn chain<'a>(&'a self, settings: &'a Settings) -> Lda<'a> {
-        let (documents, control) = (self.documents(), Control::default());
-        Lda::new(
-            documents,
-            &self.groups,
-            settings.k,
-            settings,
-            None,
-            &control,
-        )
-        .unwrap()
+    fn fit(&self, kernel: Kernel, settings: &Settings, start: Option<&State>) -> State {
+        let is_dense = |k| kernel == Kernel::Dense && k <= dense::MOST_TOPICS;
+        let (deal, control) = (self.deal(settings.shards), Control::default());
+        let stages = || run_stages(&deal, is_dense, settings, start, &control);
+        with_threads(settings.threads, stages).unwrap()
     }
 
     /// Each token's pool.

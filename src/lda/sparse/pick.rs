@@ -4,7 +4,7 @@
 
 use std::hint::select_unpredictable as select;
 
-use super::layout::LANES;
+use super::LANES;
 
 /// The index that `point` falls on, and how far into its mass.
 #[inline(always)]

@@ -1,0 +1,185 @@
+//! For few topics: a row of counts for every pool and word, and a kernel without branches.
+
+mod groups;
+mod kernel;
+mod proposals;
+mod rows;
+
+use std::ops::Range;
+
+use super::deal::{Deal, Hand};
+use super::shards::{Entry, PoolShard, Round, Stream, WordShard};
+use crate::control::Control;
+use crate::error::Result;
+use groups::{Block, Group};
+use rows::{Count, Rows};
+
+/// The topics in a vector, and the tokens in a group.
+const LANES: usize = 16;
+/// The most vectors in a row.
+const WIDEST: usize = 13;
+pub const MOST_TOPICS: usize = WIDEST * LANES;
+/// The topic of a group's empty lanes, and of a token that has not been drawn yet.
+const NO_TOPIC: u8 = u8::MAX;
+const LONGEST_SHORT_POOL: u32 = u8::MAX as u32;
+
+/// Whether to use these rows. The answer decides what a seed gives, so no machine has a say in it.
+pub fn is_faster(deal: &Deal, k: usize) -> bool {
+    /// Times of a draw, in units of one vector of a row.
+    const OVERHEAD: usize = 4;
+    const SPARSE_DRAW: usize = WIDEST + OVERHEAD + 1;
+    /// A 32-bit float counts exactly up to here.
+    const LARGEST_COUNT: usize = 1 << 24;
+    const BYTES_PER_TOKEN: usize = 16;
+    const BYTES_ALWAYS_ALLOWED: usize = 1 << 25;
+
+    let (width, shards) = (k.div_ceil(LANES), deal.hands.len());
+    let tokens = deal.documents.words().len();
+    let lengths = || deal.hands.iter().flat_map(|hand| &hand.lengths);
+    // No word or pool is twice in a group, so the largest one can leave a shard's groups part empty.
+    let largest = *lengths().chain(&deal.frequencies).max().unwrap_or(&0) as usize;
+    let lanes = tokens.max(largest * LANES * shards);
+    let long_pools = lengths().filter(|&&n| n > LONGEST_SHORT_POOL).count();
+    let bytes = width * LANES * (lengths().count() + 3 * long_pools + 4 * deal.frequencies.len());
+    k <= MOST_TOPICS
+        && lanes * (width + OVERHEAD) <= tokens * SPARSE_DRAW
+        && largest <= LARGEST_COUNT
+        && bytes <= (BYTES_ALWAYS_ALLOWED + BYTES_PER_TOKEN * tokens).min(1 << 31)
+}
+
+pub struct Words {
+    number: usize,
+    rows: Rows<f32>,
+}
+
+impl WordShard for Words {
+    fn new(deal: &Deal, number: usize, k: usize) -> Result<Self> {
+        let rows = Rows::new(deal.vocabularies[number].len(), k)?;
+        Ok(Self { number, rows })
+    }
+
+    fn for_each_word(&self, visit: impl FnMut(&mut [Entry])) {
+        self.rows.for_each(visit);
+    }
+}
+
+/// The pools of a hand whose counts have one type.
+struct Part<'a, C> {
+    deal: &'a Deal<'a>,
+    hand: &'a Hand,
+    pools: Range<usize>,
+    rows: Rows<C>,
+    /// For each word shard.
+    groups: Vec<Vec<Group>>,
+}
+
+impl<'a, C: Count> Part<'a, C> {
+    fn new(
+        deal: &'a Deal,
+        hand: &'a Hand,
+        pools: Range<usize>,
+        k: usize,
+        control: &Control,
+    ) -> Result<Self> {
+        let blocks = Block::of_each_word_shard(deal, hand, pools.clone(), k);
+        let groups = blocks.map(|block| block.into_groups(control));
+        Ok(Self {
+            deal,
+            hand,
+            groups: groups.collect::<Result<_>>()?,
+            rows: Rows::new(pools.len(), k)?,
+            pools,
+        })
+    }
+
+    fn blocks(&self) -> impl Iterator<Item = Block<'a>> + use<'a, C> {
+        Block::of_each_word_shard(self.deal, self.hand, self.pools.clone(), self.rows.k)
+    }
+
+    fn assign(&mut self, topics: &[i16], control: &Control) -> Result<()> {
+        for (block, groups) in self.blocks().zip(&mut self.groups) {
+            let mut next_token = block.into_tokens();
+            for group in groups {
+                control.check()?;
+                for lane in group.filled_lanes() {
+                    let topic = topics[next_token(group.pools[lane])] as u8;
+                    group.topics[lane] = topic;
+                    C::change(&mut self.rows.cells, group.pools[lane], topic, 1);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn for_each_token(&self, mut visit: impl FnMut(usize, u16)) {
+        for (block, groups) in self.blocks().zip(&self.groups) {
+            let mut next_token = block.into_tokens();
+            for group in groups {
+                for lane in group.filled_lanes() {
+                    visit(next_token(group.pools[lane]), group.topics[lane].into());
+                }
+            }
+        }
+    }
+
+    fn sweep(&mut self, words: &mut Words, stream: &mut Stream, round: &Round) -> Result<()> {
+        let groups = &mut self.groups[words.number];
+        kernel::sweep(
+            groups,
+            &mut self.rows.cells,
+            &mut words.rows.cells,
+            stream,
+            round,
+        )
+    }
+}
+
+/// Counts of one byte are a quarter of the size, and suit nearly every pool.
+pub struct Pools<'a> {
+    long: Part<'a, f32>,
+    short: Part<'a, u8>,
+}
+
+impl<'a> PoolShard<'a> for Pools<'a> {
+    type Words = Words;
+
+    fn new(deal: &'a Deal, hand: &'a Hand, k: usize, control: &Control) -> Result<Self> {
+        let n_long = (hand.lengths).partition_point(|&length| length > LONGEST_SHORT_POOL);
+        Ok(Self {
+            long: Part::new(deal, hand, 0..n_long, k, control)?,
+            short: Part::new(deal, hand, n_long..hand.lengths.len(), k, control)?,
+        })
+    }
+
+    fn assign(&mut self, topics: &[i16], control: &Control) -> Result<()> {
+        self.long.assign(topics, control)?;
+        self.short.assign(topics, control)
+    }
+
+    fn count_words(shards: &[Self], words: &mut Words, control: &Control) -> Result<()> {
+        let parts = (shards.iter()).flat_map(|shard| [&shard.long.groups, &shard.short.groups]);
+        let cells = &mut words.rows.cells[..];
+        for group in parts.flat_map(|groups| &groups[words.number]) {
+            control.check()?;
+            for (&word, &topic) in group.words.iter().zip(&group.topics) {
+                f32::change(cells, word, topic, 1);
+            }
+        }
+        Ok(())
+    }
+
+    fn sweep(&mut self, words: &mut Words, stream: &mut Stream, round: &Round) -> Result<()> {
+        self.long.sweep(words, stream, round)?;
+        self.short.sweep(words, stream, round)
+    }
+
+    fn for_each_token(&self, mut visit: impl FnMut(usize, u16)) {
+        self.long.for_each_token(&mut visit);
+        self.short.for_each_token(visit);
+    }
+
+    fn for_each_pool(&self, mut visit: impl FnMut(&mut [Entry])) {
+        self.long.rows.for_each(&mut visit);
+        self.short.rows.for_each(visit);
+    }
+}

@@ -1,0 +1,202 @@
+//! Where the tokens and their pools lie in memory.
+//!
+//! Tokens are kept word by word. A short pool is just its tokens' topics, a cache line or two, so
+//! it needs no counts. A long pool is a row of n_dk.
+
+use std::ops::Range;
+
+use super::bounds::Bounds;
+use super::pools::Row;
+use super::words::Words;
+use super::{LANES, NO_TOPIC, kernel};
+use crate::control::Control;
+use crate::error::Result;
+use crate::lda::deal::{Deal, Hand};
+use crate::lda::shards::{Entry, PoolShard, Round, Stream, above_zero};
+
+/// In a short pool: the pool's first chunk, its length, and the token's position in it.
+/// In a long pool: the pool's row, 0, and the token's topic.
+#[derive(Clone, Copy, Default)]
+pub struct Token {
+    pub place: u32,
+    pub length: u16,
+    pub detail: u16,
+}
+
+/// The tokens of one word in one pool shard.
+pub struct Run {
+    /// The word's place in its word shard.
+    pub word: u32,
+    pub tokens: Range<u32>,
+}
+
+pub struct Pools<'a> {
+    deal: &'a Deal<'a>,
+    pub hand: &'a Hand,
+    k: usize,
+    n_long: usize,
+    pub tokens: Vec<Token>,
+    /// For each word shard.
+    pub runs: Vec<Vec<Run>>,
+    /// Where each word's tokens start.
+    starts: Vec<u32>,
+    /// The topics of the short pools, each pool padded to whole chunks.
+    pub chunks: Vec<[u16; LANES]>,
+    /// n_dk of the long pools, and then enough padding for the last to be a `Row`.
+    pub rows: Vec<u32>,
+    pub opening_sums: Vec<u64>,
+    pub bounds: Bounds,
+}
+
+impl<'a> Pools<'a> {
+    fn topic(&self, token: Token) -> u16 {
+        match token.length {
+            0 => token.detail,
+            _ => self.chunks[token.place as usize..].as_flattened()[usize::from(token.detail)],
+        }
+    }
+
+    /// Each token, pool after pool: its place in the corpus, and its place in `tokens`.
+    pub fn places(&self) -> impl Iterator<Item = (usize, usize)> + use<'a> {
+        let (deal, hand, mut next) = (self.deal, self.hand, self.starts.clone());
+        let in_corpus = (0..hand.lengths.len()).flat_map(move |pool| deal.tokens(hand, pool));
+        in_corpus.map(move |token| {
+            let here = &mut next[deal.documents.words()[token] as usize];
+            *here += 1;
+            (token, *here as usize - 1)
+        })
+    }
+}
+
+impl<'a> PoolShard<'a> for Pools<'a> {
+    type Words = Words;
+
+    fn new(deal: &'a Deal, hand: &'a Hand, k: usize, control: &Control) -> Result<Self> {
+        let mut starts = vec![0; deal.documents.n_words()];
+        for pool in 0..hand.lengths.len() {
+            control.check()?;
+            (deal.tokens(hand, pool))
+                .for_each(|token| starts[deal.documents.words()[token] as usize] += 1);
+        }
+        let mut end = 0;
+        let mut runs_of = |vocabulary: &Vec<u32>| {
+            let runs = (0..).zip(vocabulary).map(|(place, &word)| {
+                let start = end;
+                end += std::mem::replace(&mut starts[word as usize], start);
+                Run {
+                    word: place,
+                    tokens: start..end,
+                }
+            });
+            runs.filter(|run| !run.tokens.is_empty()).collect()
+        };
+        let runs = deal.vocabularies.iter().map(&mut runs_of).collect();
+        let n_long = (hand.lengths).partition_point(|&length| length > longest_short_pool(k));
+        let mut shard = Self {
+            deal,
+            hand,
+            k,
+            n_long,
+            tokens: vec![Token::default(); end as usize],
+            runs,
+            starts,
+            chunks: Vec::new(),
+            rows: vec![0; n_long * k + size_of::<Row>() / size_of::<u32>()],
+            opening_sums: vec![0; n_long],
+            bounds: Bounds::new(k),
+        };
+
+        let (mut places, mut n_chunks) = (shard.places(), 0);
+        for (pool, &length) in hand.lengths.iter().enumerate() {
+            control.check()?;
+            for (position, (_, here)) in (0..length).zip(&mut places) {
+                let (place, length, detail) = match pool < n_long {
+                    true => (pool as u32, 0, NO_TOPIC),
+                    false => (n_chunks, length as u16, position as u16),
+                };
+                shard.tokens[here] = Token {
+                    place,
+                    length,
+                    detail,
+                };
+            }
+            if pool >= n_long {
+                n_chunks += length.div_ceil(LANES as u32);
+            }
+        }
+        shard.chunks = vec![[NO_TOPIC; LANES]; n_chunks as usize];
+        Ok(shard)
+    }
+
+    fn assign(&mut self, topics: &[i16], control: &Control) -> Result<()> {
+        self.places().try_for_each(|(in_corpus, here)| {
+            let (token, topic) = (&mut self.tokens[here], topics[in_corpus] as u16);
+            let place = token.place as usize;
+            if token.length == 0 {
+                token.detail = topic;
+                self.rows[place * self.k + usize::from(topic)] += 1;
+            } else {
+                self.chunks[place..].as_flattened_mut()[usize::from(token.detail)] = topic;
+            }
+            control.check()
+        })
+    }
+
+    fn count_words(shards: &[Self], words: &mut Words, control: &Control) -> Result<()> {
+        let mut runs: Vec<_> = (shards.iter())
+            .map(|shard| shard.runs[words.number].iter().peekable())
+            .collect();
+        let (mut counts, mut entries) = (vec![0; shards[0].k], Vec::new());
+        for word in 0..words.len() {
+            control.check()?;
+            for (shard, runs) in shards.iter().zip(&mut runs) {
+                let run = runs.next_if(|run| run.word == word);
+                for token in run.map_or(0..0, |run| run.tokens.clone()) {
+                    let topic = shard.topic(shard.tokens[token as usize]);
+                    if counts[usize::from(topic)] == 0 {
+                        entries.push(Entry::new(topic, 0));
+                    }
+                    counts[usize::from(topic)] += 1;
+                }
+            }
+            for entry in &mut entries {
+                let count = std::mem::take(&mut counts[usize::from(entry.topic())]);
+                *entry = Entry::new(entry.topic(), count);
+            }
+            words.store(word, &entries);
+            entries.clear();
+        }
+        Ok(())
+    }
+
+    fn sweep(&mut self, words: &mut Words, stream: &mut Stream, round: &Round) -> Result<()> {
+        kernel::sweep(self, words, stream, round)
+    }
+
+    fn for_each_token(&self, mut visit: impl FnMut(usize, u16)) {
+        (self.places()).for_each(|(token, here)| visit(token, self.topic(self.tokens[here])));
+    }
+
+    fn for_each_pool(&self, mut visit: impl FnMut(&mut [Entry])) {
+        let mut room = vec![Entry::default(); self.k + 1];
+        for row in self.rows.chunks(self.k).take(self.n_long) {
+            visit(above_zero((0..).zip(row.iter().copied()), &mut room));
+        }
+        let mut counts = vec![0; self.k];
+        let mut rest = self.chunks.as_flattened();
+        for &length in &self.hand.lengths[self.n_long..] {
+            let topics = &rest[..length as usize];
+            rest = &rest[topics.len().next_multiple_of(LANES)..];
+            for &topic in topics {
+                counts[usize::from(topic)] += 1;
+            }
+            let taken = (topics.iter()).map(|&k| (k, std::mem::take(&mut counts[usize::from(k)])));
+            visit(above_zero(taken, &mut room));
+        }
+    }
+}
+
+/// A row of counts is quicker to read than a pool longer than this, and takes little more room.
+fn longest_short_pool(k: usize) -> u32 {
+    (k as u32 / 4).max(48)
+}
