@@ -146,16 +146,16 @@ pub fn run(
     let mut sweeps = start.map_or(0, |state| state.sweeps);
     let mut trace = start.map_or_else(Vec::new, |state| state.trace.clone());
     let last = iterations.unwrap_or(MAX_AUTOMATIC_SWEEPS);
+    let mut just_reviewed = None;
     while sweeps < last && !(iterations.is_none() && has_settled(&trace)) {
         control.check()?;
         sweeps += 1;
         chain.sweep(sweeps, control)?;
-        if sweeps.is_multiple_of(TRACE_INTERVAL) {
-            trace.push(chain.review(Some(sweeps)));
-        }
+        just_reviewed = (sweeps.is_multiple_of(TRACE_INTERVAL)).then(|| chain.review(Some(sweeps)));
+        trace.extend(just_reviewed);
         control.advance(1);
     }
-    let log_likelihood = chain.review(None);
+    let log_likelihood = just_reviewed.unwrap_or_else(|| chain.review(None));
     Ok(chain.state(sweeps, trace, log_likelihood))
 }
 

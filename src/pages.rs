@@ -25,9 +25,12 @@ impl<T> Pages<T> {
         // Linux aligns a whole number of huge pages, which a small table is not worth.
         let unit = if bytes > HUGE_PAGE / 8 { HUGE_PAGE } else { 1 };
         let map = MmapMut::map_anon(bytes.next_multiple_of(unit))?;
-        // A refusal costs only speed.
+        // A large table's last part stays in small pages, to waste none. A refusal costs only speed.
         #[cfg(target_os = "linux")]
-        map.advise(memmap2::Advice::HugePage).ok();
+        {
+            let huge = (bytes - bytes % HUGE_PAGE).max(HUGE_PAGE).min(map.len());
+            map.advise_range(memmap2::Advice::HugePage, 0, huge).ok();
+        }
         Ok(Self {
             map,
             bytes,

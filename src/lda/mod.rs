@@ -13,6 +13,8 @@ mod sparse;
 #[cfg(test)]
 mod tests;
 
+use std::borrow::Cow;
+
 use crate::chain::{self, Settings, State};
 use crate::control::Control;
 use crate::documents::Documents;
@@ -73,27 +75,30 @@ fn run_stages(
     control: &Control,
 ) -> Result<State> {
     let (stages, saved) = merging::stages(settings, saved);
-    let mut reached = None;
+    let mut reached = saved.map(Cow::Borrowed);
     for stage in stages {
         let run = match is_dense(stage.k) {
             true => run::<dense::Pools>,
             false => run::<sparse::Pools>,
         };
-        let start = reached.as_ref().or(saved);
-        reached = Some(run(deal, &stage, settings, start, control)?);
+        reached = Some(Cow::Owned(run(deal, &stage, settings, reached, control)?));
     }
-    Ok(reached.expect("a fit has at least one stage"))
+    Ok(reached.expect("a fit has at least one stage").into_owned())
 }
 
 fn run<'a, P: PoolShard<'a>>(
     deal: &'a Deal,
     stage: &Stage,
     settings: &'a Settings,
-    start: Option<&State>,
+    mut start: Option<Cow<State>>,
     control: &Control,
 ) -> Result<State> {
-    let mut lda = Lda::<P>::new(deal, stage.k, settings, start, control)?;
-    let mut state = chain::run(&mut lda, start, stage.until, control)?;
+    let mut lda = Lda::<P>::new(deal, stage.k, settings, start.as_deref(), control)?;
+    if let Some(Cow::Owned(state)) = &mut start {
+        // The shards have these now, and they take two bytes a token.
+        state.assignments = Vec::new();
+    }
+    let mut state = chain::run(&mut lda, start.as_deref(), stage.until, control)?;
     if let Some(k) = stage.merged_to {
         merging::merge(&lda, &mut state, k, control)?;
     }

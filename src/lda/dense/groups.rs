@@ -1,8 +1,10 @@
 //! The order of the tokens: in groups, within which no pool and no word repeats.
 
+use std::hint::select_unpredictable as select;
+use std::mem::replace;
 use std::ops::Range;
 
-use super::rows::{SPARE_ROW, row_number, row_start};
+use super::rows::{SPARE_ROW, row_start};
 use super::{LANES, NO_TOPIC};
 use crate::control::Control;
 use crate::error::Result;
@@ -11,23 +13,47 @@ use crate::lda::deal::{Deal, Hand};
 /// A group takes its tokens from the first unfinished pools, and looks at no more than this many.
 const MOST_OPEN_POOLS: usize = 4 * LANES;
 
-/// For each lane, a token's two rows and its topic. Empty lanes come last.
+/// A token in each lane, in six bytes. Empty lanes come last.
 #[derive(Clone, Copy)]
 pub struct Group {
-    pub pools: [u32; LANES],
-    pub words: [u32; LANES],
+    first_pool: u32,
+    /// Pools counted from `first_pool`, which is 1. An empty lane has 0.
+    pools: [u16; LANES],
+    /// The low and high bits of each word's place in its shard.
+    words: ([u16; LANES], [u8; LANES]),
     pub topics: [u8; LANES],
 }
 
-impl Group {
-    const EMPTY: Self = Self {
-        pools: [SPARE_ROW; LANES],
-        words: [SPARE_ROW; LANES],
-        topics: [NO_TOPIC; LANES],
-    };
+/// The first cell of each lane's two rows.
+#[derive(Clone, Copy)]
+pub struct Starts {
+    pub pools: [u32; LANES],
+    pub words: [u32; LANES],
+}
 
-    pub fn filled_lanes(&self) -> Range<usize> {
-        0..self.pools.iter().filter(|&&row| row != SPARE_ROW).count()
+impl Group {
+    pub const MOST_WORDS: usize = 1 << 24;
+
+    fn pool(&self, lane: usize) -> u32 {
+        (self.first_pool + u32::from(self.pools[lane])).wrapping_sub(1)
+    }
+
+    fn word(&self, lane: usize) -> u32 {
+        u32::from(self.words.0[lane]) | u32::from(self.words.1[lane]) << 16
+    }
+
+    #[inline(always)]
+    pub fn starts(&self, k: usize) -> Starts {
+        let mut starts = Starts {
+            pools: [SPARE_ROW; _],
+            words: [SPARE_ROW; _],
+        };
+        for lane in 0..LANES {
+            let start = |row| select(self.pools[lane] > 0, row_start(row, k), SPARE_ROW);
+            (starts.pools[lane], starts.words[lane]) =
+                (start(self.pool(lane)), start(self.word(lane)));
+        }
+        starts
     }
 }
 
@@ -35,7 +61,6 @@ impl Group {
 pub struct Block<'a> {
     deal: &'a Deal<'a>,
     word_shard: usize,
-    k: usize,
     /// Places in the corpus, pool after pool.
     tokens: Vec<u32>,
     /// Where each pool's tokens start, and then their number.
@@ -47,12 +72,10 @@ impl<'a> Block<'a> {
         deal: &'a Deal,
         hand: &'a Hand,
         pools: Range<usize>,
-        k: usize,
     ) -> impl Iterator<Item = Self> + use<'a> {
         let blocks = (0..deal.vocabularies.len()).map(|word_shard| Self {
             deal,
             word_shard,
-            k,
             tokens: Vec::new(),
             starts: vec![0],
         });
@@ -70,35 +93,41 @@ impl<'a> Block<'a> {
         blocks.into_iter()
     }
 
-    /// Each pool's tokens keep their order, which is how `into_tokens` finds them again.
+    /// Each pool's tokens keep their order, which is how `take_tokens` finds them again.
     pub fn into_groups(mut self, control: &Control) -> Result<Vec<Group>> {
         let words = self.deal.documents.words();
         for token in &mut self.tokens {
             (_, *token) = self.deal.homes[words[*token as usize] as usize];
         }
-        let pools = self.starts.windows(2).enumerate();
-        let mut unopened = (pools.filter(|(_, ends)| ends[0] < ends[1]))
-            .map(|(pool, ends)| (row_start(pool, self.k), ends[0]..ends[1]));
+        let pools = (0..).zip(self.starts.windows(2).map(|ends| ends[0]..ends[1]));
+        let mut unopened = pools.filter(|(_, left)| !left.is_empty());
         let mut open: Vec<(u32, Range<u32>)> = Vec::new();
         let mut last_groups = vec![usize::MAX; self.deal.vocabularies[self.word_shard].len()];
         let mut groups = Vec::with_capacity(self.tokens.len() / LANES * 33 / 32);
         loop {
             control.check()?;
             open.extend(unopened.by_ref().take(MOST_OPEN_POOLS - open.len()));
-            if open.is_empty() {
+            let Some(&(first_pool, _)) = open.first() else {
                 groups.shrink_to_fit();
                 return Ok(groups);
-            }
-            let (mut group, mut lane) = (Group::EMPTY, 0);
+            };
+            let mut group = Group {
+                first_pool,
+                pools: [0; _],
+                words: ([0; _], [0; _]),
+                topics: [NO_TOPIC; _],
+            };
+            let mut lane = 0;
             for (pool, left) in &mut open {
-                let word = self.tokens[left.start as usize] as usize;
-                if std::mem::replace(&mut last_groups[word], groups.len()) != groups.len() {
-                    (group.pools[lane], group.words[lane]) = (*pool, row_start(word, self.k));
+                let (Ok(pool), true) = (u16::try_from(*pool - first_pool + 1), lane < LANES) else {
+                    break;
+                };
+                let word = self.tokens[left.start as usize];
+                if replace(&mut last_groups[word as usize], groups.len()) != groups.len() {
+                    group.pools[lane] = pool;
+                    (group.words.0[lane], group.words.1[lane]) = (word as u16, (word >> 16) as u8);
                     left.start += 1;
                     lane += 1;
-                    if lane == LANES {
-                        break;
-                    }
                 }
             }
             groups.push(group);
@@ -106,12 +135,17 @@ impl<'a> Block<'a> {
         }
     }
 
-    /// A function from a pool's row to the place in the corpus of its next token.
-    pub fn into_tokens(mut self) -> impl FnMut(u32) -> usize + use<'a> {
-        move |row| {
-            let next = &mut self.starts[row_number(row, self.k)];
+    /// The place in the corpus of each token of `group`. Ask for the groups in their order.
+    pub fn take_tokens<'b>(
+        &'b mut self,
+        group: &Group,
+    ) -> impl Iterator<Item = usize> + use<'a, 'b> {
+        let group = *group;
+        let filled = (0..LANES).take_while(move |&lane| group.pools[lane] > 0);
+        filled.map(move |lane| {
+            let next = &mut self.starts[group.pool(lane) as usize];
             *next += 1;
             self.tokens[*next as usize - 1] as usize
-        }
+        })
     }
 }

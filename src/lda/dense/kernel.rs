@@ -8,7 +8,7 @@
 use fearless_simd::{dispatch, prelude::*};
 
 use super::LANES;
-use super::groups::Group;
+use super::groups::{Group, Starts};
 use super::proposals::{ByTopic, Chances, Columns, Terms};
 use super::rows::Count;
 use crate::error::Result;
@@ -39,26 +39,31 @@ fn sweep_with<S: Simd, C: Count>(
     let mut totals: ByTopic<u32> = [0; _];
     totals[..k].copy_from_slice(&stream.totals);
     let (mut terms, mut columns) = (Terms::new(round), Columns::new(simd));
+    let Some(mut next) = groups.first().map(|group| group.starts(k)) else {
+        return Ok(());
+    };
     for number in 0..groups.len() {
         round.control.check()?;
-        let group = &groups[number];
+        let starts = next;
+        if let Some(group) = groups.get(number + 1) {
+            next = group.starts(k);
+        }
+        let group = &mut groups[number];
         if !round.is_first {
             for (lane, &topic) in group.topics.iter().enumerate() {
-                count(group, lane, topic, -1, pools, words, &mut totals);
+                count(&starts, lane, topic, -1, pools, words, &mut totals);
             }
         }
         terms.set_totals(simd, &totals);
         let chances = Chances::new(simd, &mut random);
-        let next = groups.get(number + 1).unwrap_or(group);
-        columns.draw(group, next, pools, words, &terms, &chances);
+        columns.draw(&starts, &next, pools, words, &terms, &chances);
 
-        let group = &mut groups[number];
         for lane in 0..LANES {
             let mut topic = columns.proposal(lane);
             if chances.refusal[lane] < terms.scales[usize::from(topic)] {
                 let doubt = Doubt {
-                    pool: &pools[group.pools[lane] as usize..],
-                    word: &words[group.words[lane] as usize..],
+                    pool: &pools[starts.pools[lane] as usize..],
+                    word: &words[starts.words[lane] as usize..],
                     totals: &totals,
                     waiting: &group.topics[lane + 1..],
                     round,
@@ -68,7 +73,7 @@ fn sweep_with<S: Simd, C: Count>(
                     topic = doubt.redraw(random.unit());
                 }
             }
-            count(group, lane, topic, 1, pools, words, &mut totals);
+            count(&starts, lane, topic, 1, pools, words, &mut totals);
             group.topics[lane] = topic;
         }
     }
@@ -79,7 +84,7 @@ fn sweep_with<S: Simd, C: Count>(
 
 #[inline(always)]
 fn count<C: Count>(
-    group: &Group,
+    starts: &Starts,
     lane: usize,
     topic: u8,
     step: i8,
@@ -87,8 +92,8 @@ fn count<C: Count>(
     words: &mut [f32],
     totals: &mut ByTopic<u32>,
 ) {
-    C::change(pools, group.pools[lane], topic, step);
-    f32::change(words, group.words[lane], topic, step);
+    C::change(pools, starts.pools[lane], topic, step);
+    f32::change(words, starts.words[lane], topic, step);
     let total = &mut totals[usize::from(topic)];
     *total = total.wrapping_add_signed(step.into());
 }

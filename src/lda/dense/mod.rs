@@ -30,7 +30,7 @@ pub fn is_faster(deal: &Deal, k: usize) -> bool {
     const SPARSE_DRAW: usize = WIDEST + OVERHEAD + 1;
     /// A 32-bit float counts exactly up to here.
     const LARGEST_COUNT: usize = 1 << 24;
-    const BYTES_PER_TOKEN: usize = 16;
+    const BYTES_PER_TOKEN: usize = 8;
     const BYTES_ALWAYS_ALLOWED: usize = 1 << 25;
 
     let (width, shards) = (k.div_ceil(LANES), deal.hands.len());
@@ -44,6 +44,7 @@ pub fn is_faster(deal: &Deal, k: usize) -> bool {
     k <= MOST_TOPICS
         && lanes * (width + OVERHEAD) <= tokens * SPARSE_DRAW
         && largest <= LARGEST_COUNT
+        && deal.frequencies.len() <= Group::MOST_WORDS
         && bytes <= (BYTES_ALWAYS_ALLOWED + BYTES_PER_TOKEN * tokens).min(1 << 31)
 }
 
@@ -81,7 +82,7 @@ impl<'a, C: Count> Part<'a, C> {
         k: usize,
         control: &Control,
     ) -> Result<Self> {
-        let blocks = Block::of_each_word_shard(deal, hand, pools.clone(), k);
+        let blocks = Block::of_each_word_shard(deal, hand, pools.clone());
         let groups = blocks.map(|block| block.into_groups(control));
         Ok(Self {
             deal,
@@ -93,30 +94,27 @@ impl<'a, C: Count> Part<'a, C> {
     }
 
     fn blocks(&self) -> impl Iterator<Item = Block<'a>> + use<'a, C> {
-        Block::of_each_word_shard(self.deal, self.hand, self.pools.clone(), self.rows.k)
+        Block::of_each_word_shard(self.deal, self.hand, self.pools.clone())
     }
 
     fn assign(&mut self, topics: &[i16], control: &Control) -> Result<()> {
-        for (block, groups) in self.blocks().zip(&mut self.groups) {
-            let mut next_token = block.into_tokens();
+        for (mut block, groups) in self.blocks().zip(&mut self.groups) {
             for group in groups {
                 control.check()?;
-                for lane in group.filled_lanes() {
-                    let topic = topics[next_token(group.pools[lane])] as u8;
-                    group.topics[lane] = topic;
-                    C::change(&mut self.rows.cells, group.pools[lane], topic, 1);
+                for (lane, token) in block.take_tokens(group).enumerate() {
+                    group.topics[lane] = topics[token] as u8;
                 }
+                self.rows.add(group.starts(self.rows.k).pools, group.topics);
             }
         }
         Ok(())
     }
 
     fn for_each_token(&self, mut visit: impl FnMut(usize, u16)) {
-        for (block, groups) in self.blocks().zip(&self.groups) {
-            let mut next_token = block.into_tokens();
+        for (mut block, groups) in self.blocks().zip(&self.groups) {
             for group in groups {
-                for lane in group.filled_lanes() {
-                    visit(next_token(group.pools[lane]), group.topics[lane].into());
+                for (token, &topic) in block.take_tokens(group).zip(&group.topics) {
+                    visit(token, topic.into());
                 }
             }
         }
@@ -158,12 +156,11 @@ impl<'a> PoolShard<'a> for Pools<'a> {
 
     fn count_words(shards: &[Self], words: &mut Words, control: &Control) -> Result<()> {
         let parts = (shards.iter()).flat_map(|shard| [&shard.long.groups, &shard.short.groups]);
-        let cells = &mut words.rows.cells[..];
         for group in parts.flat_map(|groups| &groups[words.number]) {
             control.check()?;
-            for (&word, &topic) in group.words.iter().zip(&group.topics) {
-                f32::change(cells, word, topic, 1);
-            }
+            words
+                .rows
+                .add(group.starts(words.rows.k).words, group.topics);
         }
         Ok(())
     }

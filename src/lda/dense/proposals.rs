@@ -5,7 +5,7 @@
 
 use fearless_simd::{f32x16, i32x16, prelude::*, u32x16};
 
-use super::groups::Group;
+use super::groups::Starts;
 use super::rows::{Count, SPARE_ROW};
 use super::{LANES, NO_TOPIC, WIDEST};
 use crate::lda::shards::Round;
@@ -116,8 +116,8 @@ impl<S: Simd> Columns<S> {
     #[inline(always)]
     pub fn draw<C: Count>(
         &mut self,
-        group: &Group,
-        next: &Group,
+        group: &Starts,
+        next: &Starts,
         pools: &[C],
         words: &[f32],
         terms: &Terms,

@@ -1,11 +1,11 @@
 //! Tables of K counts a row, each row padded to whole vectors.
 
 use bytemuck::Pod;
-use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, f32x16, prelude::*, u8x16};
 
 use super::{LANES, NO_TOPIC};
 use crate::error::Result;
-use crate::lda::shards::{Entry, above_zero};
+use crate::lda::shards::Entry;
 use crate::pages::Pages;
 
 /// A row is known by its first cell. Empty lanes use this one, whose counts nothing reads.
@@ -14,6 +14,9 @@ const FIRST_ROW: usize = NO_TOPIC as usize + 1;
 
 pub trait Count: Pod + Into<f32> + Send + Sync {
     fn floats<S: Simd>(simd: S, counts: &[Self]) -> S::f32s;
+
+    /// A bit for each count.
+    fn above_zero<S: Simd>(simd: S, counts: &[Self; LANES]) -> u64;
 
     fn plus(self, step: i8) -> Self;
 
@@ -31,6 +34,11 @@ impl Count for u8 {
     }
 
     #[inline(always)]
+    fn above_zero<S: Simd>(simd: S, counts: &[u8; LANES]) -> u64 {
+        u8x16::load_array_ref(simd, counts).simd_gt(0).to_bitmask()
+    }
+
+    #[inline(always)]
     fn plus(self, step: i8) -> u8 {
         self.wrapping_add_signed(step)
     }
@@ -43,19 +51,23 @@ impl Count for f32 {
     }
 
     #[inline(always)]
+    fn above_zero<S: Simd>(simd: S, counts: &[f32; LANES]) -> u64 {
+        f32x16::load_array_ref(simd, counts)
+            .simd_gt(0.0)
+            .to_bitmask()
+    }
+
+    #[inline(always)]
     fn plus(self, step: i8) -> f32 {
         self + f32::from(step)
     }
 }
 
 /// The first cell of a row.
-pub fn row_start(number: usize, k: usize) -> u32 {
-    (FIRST_ROW + number * k.next_multiple_of(LANES)) as u32
-}
-
-/// The inverse of `row_start`.
-pub fn row_number(start: u32, k: usize) -> usize {
-    ((start - FIRST_ROW as u32) / k.next_multiple_of(LANES) as u32) as usize
+#[inline(always)]
+pub fn row_start(number: u32, k: usize) -> u32 {
+    let before = number.wrapping_mul(k.next_multiple_of(LANES) as u32);
+    before.wrapping_add(FIRST_ROW as u32)
 }
 
 pub struct Rows<C> {
@@ -65,16 +77,33 @@ pub struct Rows<C> {
 
 impl<C: Count> Rows<C> {
     pub fn new(n_rows: usize, k: usize) -> Result<Self> {
-        let cells = Pages::zeroed(row_start(n_rows, k) as usize)?;
+        let cells = Pages::zeroed(row_start(n_rows as u32, k) as usize)?;
         Ok(Self { k, cells })
+    }
+
+    /// Counts a group's tokens.
+    pub fn add(&mut self, starts: [u32; LANES], topics: [u8; LANES]) {
+        let cells = &mut self.cells[..];
+        for (start, topic) in starts.into_iter().zip(topics) {
+            C::change(cells, start, topic, 1);
+        }
     }
 
     /// Shows each row's counts above 0.
     pub fn for_each(&self, mut visit: impl FnMut(&mut [Entry])) {
-        let mut room = vec![Entry::default(); self.k + 1];
-        for row in self.cells[FIRST_ROW..].chunks_exact(self.k.next_multiple_of(LANES)) {
-            let counts = row[..self.k].iter().map(|&count| count.into() as u32);
-            visit(above_zero((0..).zip(counts), &mut room));
-        }
+        let mut entries = vec![Entry::default(); self.k];
+        let rows = self.cells[FIRST_ROW..].chunks_exact(self.k.next_multiple_of(LANES));
+        dispatch!(Level::baseline(), simd => for row in rows {
+            let mut length = 0;
+            for (first, part) in (0..).step_by(128).zip(row.as_chunks().0.chunks(128 / LANES)) {
+                let mut left = part.iter().rfold(0, |bits, counts| bits << LANES | u128::from(C::above_zero(simd, counts)));
+                while left != 0 {
+                    let topic = first + left.trailing_zeros() as u16;
+                    entries[length] = Entry::new(topic, row[usize::from(topic)].into() as i32 as u32);
+                    (left, length) = (left & (left - 1), length + 1);
+                }
+            }
+            visit(&mut entries[..length]);
+        });
     }
 }
