@@ -18,9 +18,10 @@ use fearless_simd::{f32x16, i16x32, i32x16, mask32x16, prelude::*, u16x32};
 use super::layout::{CHUNK, Chunk};
 use super::steps;
 use super::view::View;
-use super::window::{Window, below, chunk_of, ones};
+use super::window::{Window, below, chunk_of};
 use super::words::{LANES, LINE_TOPICS, Line};
 use crate::random::Random;
+use crate::simd::ones;
 
 /// The most tokens whose codes and costs fit a score.
 pub const LONGEST: usize = 100;

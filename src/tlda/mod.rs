@@ -40,6 +40,7 @@ use crate::ensure;
 use crate::error::Result;
 use crate::priors::{AsymmetricCounts, Histogram, PAPER_PRIORS, SymmetricCounts};
 use crate::random::Random;
+use crate::simd::ones;
 use crate::workers::{one_each, with_threads};
 use bounded::Coolness;
 use counts::Counts;
@@ -47,7 +48,6 @@ use kernel::{Access, Kernel, Rules};
 use layout::Layout;
 use rounds::Rounds;
 use totals::Totals;
-use window::ones;
 use words::Words;
 
 /// The paper's prior on the switches.

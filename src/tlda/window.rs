@@ -207,16 +207,6 @@ impl Window {
     }
 }
 
-/// The places of the bits that are set, lowest first.
-#[inline(always)]
-pub fn ones(mut mask: u64) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let place = (mask != 0).then(|| mask.trailing_zeros() as usize);
-        mask &= mask.wrapping_sub(1);
-        place
-    })
-}
-
 /// The chunk of `counts` at `start`.
 #[inline(always)]
 pub fn chunk_of<S: Simd>(simd: S, counts: &[i32], start: usize) -> i32x16<S> {

@@ -8,10 +8,10 @@ use fearless_simd::{Level, dispatch, prelude::*, u16x32};
 use rayon::prelude::*;
 
 use super::steps;
-use super::window::ones;
 use crate::error::Result;
 use crate::pages::Pages;
 use crate::priors::Histogram;
+use crate::simd::ones;
 
 /// The codes of 64 topics, one cache line. The low bytes are the first 32 topics.
 pub type Line = [u16; LANES];

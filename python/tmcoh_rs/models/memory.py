@@ -8,7 +8,7 @@ from .counts import lengths
 from .fit import Sample
 
 _ALWAYS_FITS = 1 << 27
-_BYTES_PER_TOKEN = 24
+_BYTES_PER_TOKEN = 28
 _BYTES_PER_MEMBER = 48
 # Twitter-LDA keeps a count and a one-byte bound for each topic of each common word.
 _BYTES_PER_CELL = 5

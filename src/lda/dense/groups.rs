@@ -1,4 +1,4 @@
-//! The order of the tokens: in groups, within which no pool and no word repeats.
+//! The order of the tokens: in groups, within which no pool repeats, and seldom a word.
 
 use std::hint::select_unpredictable as select;
 use std::mem::replace;
@@ -9,9 +9,10 @@ use super::{LANES, NO_TOPIC};
 use crate::control::Control;
 use crate::error::Result;
 use crate::lda::deal::{Deal, Hand};
+use crate::simd::ones;
 
 /// A group takes its tokens from the first unfinished pools, and looks at no more than this many.
-const MOST_OPEN_POOLS: usize = 4 * LANES;
+const MOST_OPEN_POOLS: usize = u64::BITS as usize;
 
 /// A token in each lane, in six bytes. Empty lanes come last.
 #[derive(Clone, Copy)]
@@ -22,6 +23,8 @@ pub struct Group {
     /// The low and high bits of each word's place in its shard.
     words: ([u16; LANES], [u8; LANES]),
     pub topics: [u8; LANES],
+    /// A bit for each lane whose word another lane has too.
+    pub repeats: u16,
 }
 
 /// The first cell of each lane's two rows.
@@ -33,6 +36,16 @@ pub struct Starts {
 
 impl Group {
     pub const MOST_WORDS: usize = 1 << 24;
+
+    fn fill(&mut self, lane: usize, pool: u32, word: u32, is_new: bool) {
+        self.pools[lane] = (pool - self.first_pool + 1) as u16;
+        (self.words.0[lane], self.words.1[lane]) = (word as u16, (word >> 16) as u8);
+        if !is_new {
+            for other in 0..=lane {
+                self.repeats |= u16::from(self.word(other) == word) << other;
+            }
+        }
+    }
 
     fn pool(&self, lane: usize) -> u32 {
         (self.first_pool + u32::from(self.pools[lane])).wrapping_sub(1)
@@ -116,18 +129,24 @@ impl<'a> Block<'a> {
                 pools: [0; _],
                 words: ([0; _], [0; _]),
                 topics: [NO_TOPIC; _],
+                repeats: 0,
             };
-            let mut lane = 0;
-            for (pool, left) in &mut open {
-                let (Ok(pool), true) = (u16::try_from(*pool - first_pool + 1), lane < LANES) else {
-                    break;
-                };
-                let word = self.tokens[left.start as usize];
-                if replace(&mut last_groups[word as usize], groups.len()) != groups.len() {
-                    group.pools[lane] = pool;
-                    (group.words.0[lane], group.words.1[lane]) = (word as u16, (word >> 16) as u8);
-                    left.start += 1;
-                    lane += 1;
+            let in_reach = open.partition_point(|(pool, _)| pool - first_pool < u16::MAX.into());
+            let (mut lane, mut untaken) = (0, u64::MAX >> (MOST_OPEN_POOLS - in_reach));
+            for may_repeat in [false, true] {
+                for index in ones(untaken) {
+                    if lane == LANES {
+                        break;
+                    }
+                    let (pool, left) = &mut open[index];
+                    let word = self.tokens[left.start as usize];
+                    let is_new =
+                        replace(&mut last_groups[word as usize], groups.len()) != groups.len();
+                    if is_new || may_repeat {
+                        group.fill(lane, *pool, word, is_new);
+                        (lane, untaken) = (lane + 1, untaken ^ 1 << index);
+                        left.start += 1;
+                    }
                 }
             }
             groups.push(group);

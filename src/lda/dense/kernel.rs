@@ -1,19 +1,17 @@
 //! Draws from `conditional` for a group of tokens at once, and exactly.
 //!
-//! The group's tokens leave the counts together. They share no pool and no word, so only `n_k` is
-//! then too low for each, by at most 15, and its K masses are bounds just above the conditional.
-//! Each token proposes a topic from those. One after another, the proposals are accepted with
-//! probability conditional / bound, and a token that is refused draws from the conditional itself.
+//! The group's tokens leave the counts together, and each proposes a topic from the counts that are
+//! left. One after another they then come back, and `correction` makes up for the others' absence.
 
-use fearless_simd::{dispatch, prelude::*};
+use fearless_simd::{dispatch, prelude::*, u32x16};
 
 use super::LANES;
+use super::correction::Correction;
 use super::groups::{Group, Starts};
 use super::proposals::{ByTopic, Chances, Columns, Terms};
 use super::rows::Count;
 use crate::error::Result;
 use crate::lda::shards::{Round, Stream};
-use crate::lda::{conditional, draw_plainly};
 
 /// Draws the tokens of `groups`, whose rows are in the cells of `pools` and `words`.
 pub fn sweep<C: Count>(
@@ -60,17 +58,26 @@ fn sweep_with<S: Simd, C: Count>(
 
         for lane in 0..LANES {
             let mut topic = columns.proposal(lane);
-            if chances.refusal[lane] < terms.scales[usize::from(topic)] {
-                let doubt = Doubt {
-                    pool: &pools[starts.pools[lane] as usize..],
-                    word: &words[starts.words[lane] as usize..],
+            let is_repeat = group.repeats >> lane & 1 == 1;
+            if is_repeat || chances.refusal[lane] < terms.scales[usize::from(topic)] {
+                let correction = Correction {
+                    lane,
+                    pool: &pools[starts.pools[lane] as usize..][..k],
+                    word: &words[starts.words[lane] as usize..][..k],
+                    copies: u32x16::load_array_ref(simd, &starts.words)
+                        .simd_eq(starts.words[lane])
+                        .to_bitmask()
+                        ^ 1 << lane,
+                    topics: &group.topics,
                     totals: &totals,
-                    waiting: &group.topics[lane + 1..],
+                    terms: &terms,
                     round,
                 };
-                let refusal = chances.finer_refusal(lane, random.unit());
-                if doubt.refuses(topic, terms.scales[usize::from(topic)], refusal) {
-                    topic = doubt.redraw(random.unit());
+                if is_repeat {
+                    topic = correction.with_copies(topic, columns.total(lane), random.unit());
+                }
+                if correction.refuses(topic, chances.finer_refusal(lane, random.unit())) {
+                    topic = correction.redraw(random.unit());
                 }
             }
             count(&starts, lane, topic, 1, pools, words, &mut totals);
@@ -96,40 +103,4 @@ fn count<C: Count>(
     f32::change(words, starts.words[lane], topic, step);
     let total = &mut totals[usize::from(topic)];
     *total = total.wrapping_add_signed(step.into());
-}
-
-/// The true counts of a token whose proposal may have to be refused.
-struct Doubt<'a, C> {
-    pool: &'a [C],
-    word: &'a [f32],
-    /// These lack the tokens that are still `waiting` for their turn.
-    totals: &'a [u32],
-    waiting: &'a [u8],
-    round: &'a Round<'a>,
-}
-
-impl<C: Count> Doubt<'_, C> {
-    fn n_k(&self, topic: u8) -> f64 {
-        let waiting = self.waiting.iter().filter(|&&other| other == topic);
-        f64::from(self.totals[usize::from(topic)]) + waiting.count() as f64
-    }
-
-    #[cold]
-    #[inline(never)]
-    fn refuses(&self, topic: u8, scale: f32, uniform: f64) -> bool {
-        let v_beta = self.round.n_words as f64 * self.round.priors.beta;
-        (1.0 - uniform) * f64::from(scale) * (self.n_k(topic) + v_beta) > 1.0
-    }
-
-    #[cold]
-    #[inline(never)]
-    fn redraw(&self, uniform: f64) -> u8 {
-        let (priors, v) = (self.round.priors, self.round.n_words as f64);
-        let counts = self.pool.iter().zip(self.word).zip(&priors.alpha).zip(0..);
-        let masses = counts.map(|(((&n_dk, &n_kw), &alpha), topic)| {
-            let (n_dk, n_k) = (n_dk.into().into(), self.n_k(topic));
-            conditional(n_dk, n_kw.into(), n_k, alpha, priors.beta, v)
-        });
-        draw_plainly(masses.collect(), uniform) as u8
-    }
 }

@@ -1,5 +1,6 @@
 //! For few topics: a row of counts for every pool and word, and a kernel without branches.
 
+mod correction;
 mod groups;
 mod kernel;
 mod proposals;
@@ -29,21 +30,22 @@ pub fn is_faster(deal: &Deal, k: usize) -> bool {
     const OVERHEAD: usize = 4;
     const SPARSE_DRAW: usize = WIDEST + OVERHEAD + 1;
     /// A 32-bit float counts exactly up to here.
-    const LARGEST_COUNT: usize = 1 << 24;
+    const LARGEST_COUNT: u32 = 1 << 24;
     const BYTES_PER_TOKEN: usize = 8;
     const BYTES_ALWAYS_ALLOWED: usize = 1 << 25;
 
     let (width, shards) = (k.div_ceil(LANES), deal.hands.len());
     let tokens = deal.documents.words().len();
     let lengths = || deal.hands.iter().flat_map(|hand| &hand.lengths);
-    // No word or pool is twice in a group, so the largest one can leave a shard's groups part empty.
-    let largest = *lengths().chain(&deal.frequencies).max().unwrap_or(&0) as usize;
-    let lanes = tokens.max(largest * LANES * shards);
+    // No pool is twice in a group, so the longest can leave its shard's groups part empty.
+    let lanes = tokens.max(*lengths().max().unwrap_or(&0) as usize * LANES * shards);
     let long_pools = lengths().filter(|&&n| n > LONGEST_SHORT_POOL).count();
     let bytes = width * LANES * (lengths().count() + 3 * long_pools + 4 * deal.frequencies.len());
     k <= MOST_TOPICS
         && lanes * (width + OVERHEAD) <= tokens * SPARSE_DRAW
-        && largest <= LARGEST_COUNT
+        && lengths()
+            .chain(&deal.frequencies)
+            .all(|&n| n <= LARGEST_COUNT)
         && deal.frequencies.len() <= Group::MOST_WORDS
         && bytes <= (BYTES_ALWAYS_ALLOWED + BYTES_PER_TOKEN * tokens).min(1 << 31)
 }

@@ -19,7 +19,7 @@ pub type ByTopic<T> = [T; 256];
 #[repr(C, align(64))]
 pub struct Terms {
     /// 0 from topic K on, which leaves the padding without mass.
-    alpha: ByTopic<f32>,
+    pub alpha: ByTopic<f32>,
     /// `1 / (n_k + V beta)`, and 0 for `NO_TOPIC`.
     pub scales: ByTopic<f32>,
     beta: f32,
@@ -91,6 +91,7 @@ pub struct Columns<S: Simd> {
     /// For each token: each column's mass, and which of its topics was drawn.
     masses: [f32x16<S>; LANES],
     drawn: [i32x16<S>; LANES],
+    totals: f32x16<S>,
     /// Each token's column, or `NO_TOPIC` in an empty lane.
     chosen: i32x16<S>,
 }
@@ -102,6 +103,7 @@ impl<S: Simd> Columns<S> {
             simd,
             masses: [f32x16::splat(simd, 0.0); _],
             drawn: [i32x16::splat(simd, 0); _],
+            totals: f32x16::splat(simd, 0.0),
             chosen: i32x16::splat(simd, 0),
         }
     }
@@ -110,6 +112,12 @@ impl<S: Simd> Columns<S> {
     pub fn proposal(&self, lane: usize) -> u8 {
         let column = self.chosen[lane];
         ((self.drawn[lane][column as usize % LANES] * LANES as i32) | column) as u8
+    }
+
+    /// The sum of a token's masses.
+    #[inline(always)]
+    pub fn total(&self, lane: usize) -> f32 {
+        self.totals[lane]
     }
 
     /// Draws the proposals of `group`, and meanwhile fetches the rows of the `next` into the cache.
@@ -178,12 +186,13 @@ impl<S: Simd> Columns<S> {
     }
 
     #[inline(always)]
-    fn draw_among_columns(&self, uniforms: f32x16<S>) -> i32x16<S> {
+    fn draw_among_columns(&mut self, uniforms: f32x16<S>) -> i32x16<S> {
         // Four shuffles transpose the square, which puts the tokens side by side.
         let mut sums = shuffle(shuffle(shuffle(shuffle(self.masses))));
         for column in 1..LANES {
             sums[column] += sums[column - 1];
         }
+        self.totals = sums[LANES - 1];
         passed(self.simd, &sums, uniforms)
     }
 }

@@ -7,6 +7,7 @@ use super::{LANES, NO_TOPIC};
 use crate::error::Result;
 use crate::lda::shards::Entry;
 use crate::pages::Pages;
+use crate::simd::ones;
 
 /// A row is known by its first cell. Empty lanes use this one, whose counts nothing reads.
 pub const SPARE_ROW: u32 = 0;
@@ -95,12 +96,11 @@ impl<C: Count> Rows<C> {
         let rows = self.cells[FIRST_ROW..].chunks_exact(self.k.next_multiple_of(LANES));
         dispatch!(Level::baseline(), simd => for row in rows {
             let mut length = 0;
-            for (first, part) in (0..).step_by(128).zip(row.as_chunks().0.chunks(128 / LANES)) {
-                let mut left = part.iter().rfold(0, |bits, counts| bits << LANES | u128::from(C::above_zero(simd, counts)));
-                while left != 0 {
-                    let topic = first + left.trailing_zeros() as u16;
-                    entries[length] = Entry::new(topic, row[usize::from(topic)].into() as i32 as u32);
-                    (left, length) = (left & (left - 1), length + 1);
+            for (number, part) in row.as_chunks().0.chunks(4).enumerate() {
+                let bits = |later, counts| later << LANES | C::above_zero(simd, counts);
+                for topic in ones(part.iter().rfold(0, bits)).map(|bit| number * 4 * LANES + bit) {
+                    entries[length] = Entry::new(topic as u16, row[topic].into() as i32 as u32);
+                    length += 1;
                 }
             }
             visit(&mut entries[..length]);

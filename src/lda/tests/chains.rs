@@ -51,7 +51,7 @@ fn a_seed_gives_the_pinned_model() {
             Kernel::Dense,
             false,
             1,
-            "1111232110313203132031320213202132031300313202222031320212203132021",
+            "1001232000003203132031320313203132031320313203132031320313203132031",
         ),
         (
             Kernel::Dense,
@@ -93,9 +93,8 @@ fn rows_are_dense_where_groups_fill_and_memory_allows() {
     let is_dense = |corpus: &Corpus, k, shards| dense::is_faster(&corpus.deal(shards), k);
     let mut even = corpus(4_000, 100);
     assert!(is_dense(&even, 208, 1) && !is_dense(&even, 209, 1));
-    assert!(is_dense(&even, 20, 16) && !is_dense(&even, 20, 32));
-    even.groups.iter_mut().for_each(|pool| *pool %= 4);
-    assert!(!is_dense(&even, 20, 1));
+    even.groups.iter_mut().for_each(|pool| *pool %= 20);
+    assert!(is_dense(&even, 20, 2) && !is_dense(&even, 20, 8));
     let all_distinct = corpus(20_000, 80_000);
     assert!(is_dense(&all_distinct, 20, 1) && !is_dense(&all_distinct, 200, 1));
 }

@@ -105,12 +105,12 @@ fn more_topics_than_a_vector_holds_follow_the_posterior() {
     assert_summary_follows_the_posterior(&corpus, &priors, summary);
 }
 
-/// Only the topic totals tie these tokens, and sixteen of them share one dense group.
+/// These tokens share one dense group. At first only the topic totals tie them, and then words too.
 #[test]
 fn tokens_drawn_together_follow_the_posterior() {
-    let corpus = Corpus::of(&(0..16).map(|word| vec![word]).collect::<Vec<_>>());
     let summary = |z: Vec<usize>| (z.iter().sum::<usize>(), z[0], z[7], z[15]);
-    for beta in [0.05, 4.0] {
+    for (n_words, beta) in [(16, 0.05), (16, 4.0), (5, 1.0), (1, 0.5)] {
+        let corpus = Corpus::of(&(0..16).map(|d| vec![d % n_words]).collect::<Vec<_>>());
         assert_summary_follows_the_posterior(&corpus, &uneven_priors(2, 0.5, beta), summary);
     }
 }
