@@ -94,3 +94,25 @@ impl Floors {
 fn products<'a>(counts: &'a [u32], floors: &'a [u64]) -> impl Iterator<Item = u64> + use<'a> {
     (counts.iter().zip(floors)).map(|(&n_dk, floor)| u64::from(n_dk) * floor)
 }
+
+#[test]
+fn the_bound_covers_a_row_however_the_floors_move() {
+    let mut random = crate::random::Random::stream(1, 0, 0);
+    let row: Vec<u32> = (0..70).map(|_| random.below(4) as u32).collect();
+    let mut floors = Floors::new(row.len());
+    (0..row.len()).for_each(|topic| floors.set(topic, 1 << 19, 1));
+    for sweep in 1..20 {
+        floors.open_sweep();
+        let opening_sum = floors.sum(&row);
+        for _ in 0..200 {
+            floors.set(
+                random.below(row.len()),
+                1 + random.below(sweep << 20) as u64,
+                1,
+            );
+            let sum = floors.sum(&row);
+            assert!(floors.bound(opening_sum) >= sum);
+            assert_eq!(floors.pick_in_row(&row, sum), None);
+        }
+    }
+}

@@ -81,6 +81,37 @@ fn a_seed_gives_the_pinned_model() {
             expected
         );
     }
+    // Full groups, long pools and many topics.
+    let checksums = [(Kernel::Dense, 40), (Kernel::Sparse, 250)].map(|(kernel, k)| {
+        let topics = mixed()
+            .fit(kernel, &settings(k, true, 80), None)
+            .assignments;
+        (1..)
+            .zip(numbers(&topics))
+            .map(|(place, topic)| place * topic)
+            .sum::<usize>()
+    });
+    assert_eq!(checksums, [71472578, 413203427]);
+}
+
+#[test]
+fn a_long_pool_keeps_the_sum_of_its_floors() {
+    let (corpus, control, settings) = (mixed(), Control::default(), settings(9, false, 0));
+    let deal = corpus.deal(2);
+    let mut lda = Lda::<sparse::Pools>::new(&deal, 9, &settings, None, &control).unwrap();
+    lda.sweep(1, &control).unwrap();
+    for shard in &lda.pool_shards {
+        let opening = |(topic, &n_dk)| u64::from(n_dk) * shard.bounds.floors.opening(topic);
+        let recounted = (shard.rows.chunks(9)).map(|row| (0..).zip(row).map(opening).sum::<u64>());
+        assert!(!shard.opening_sums.is_empty());
+        assert!(
+            shard
+                .opening_sums
+                .iter()
+                .zip(recounted)
+                .all(|(&kept, sum)| kept == sum)
+        );
+    }
 }
 
 /// A change here needs a new `SAMPLER_VERSION` too.

@@ -2,7 +2,6 @@ use std::fmt::Debug;
 use std::hash::Hash;
 
 use super::*;
-use crate::chain::Chain;
 use crate::exactness::{LIMIT, combinations, excess};
 
 fn uneven_priors(k: usize, alpha: f64, beta: f64) -> Priors {

@@ -6,6 +6,7 @@ use std::collections::HashMap;
 use libm::lgamma;
 
 use super::*;
+use crate::chain::Chain;
 use crate::random::Random;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
