@@ -68,7 +68,7 @@ struct Scores([i16; LANES]);
 
 pub struct Bounded {
     scores: Vec<Scores>,
-    /// For each topic token that is not `Chunk::plain`, its word and how many copies came before it.
+    /// The word and j of each topic token that is not `Chunk::plain`.
     others: Vec<(u32, u32)>,
     m: u32,
     /// A lower bound on the current topic's score.
@@ -159,6 +159,7 @@ impl Bounded {
         let mut current = None;
         for _ in 0..TRIES {
             let scores = &self.scores[..used];
+            // Masses are relative to the current topic, unless another is too far above it.
             let mut reference = self.current as i16;
             let mut lanes = masses(simd, scores, reference, coolness);
             let mut others = sum(lanes);
@@ -177,6 +178,7 @@ impl Bounded {
             if stays(1.0 + bits(self.current) * LN_2) {
                 return Some(view.topic);
             }
+            // An upper bound mostly spares working the weight out.
             let most = (self.current + self.looseness(view) - f64::from(reference) + 1.0) as i16;
             if most > DEPTH || stays(coolness.mass(most).into()) {
                 let current =

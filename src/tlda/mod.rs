@@ -3,7 +3,7 @@
 //! `conditional` is the distribution that a tweet's topic is drawn from; `bounded` and `long` are
 //! two fast ways to draw from it, and `switches` draws what goes to the background. With one shard
 //! the chain is exact. With more, a sweep has several rounds, and in each every shard draws one
-//! batch of `layout` against counts that stay frozen until the round ends.
+//! batch of `layout` against counts that stay frozen until the round ends; see `rounds`.
 //!
 //! With learned priors the first sweeps follow `schedule`, which leads to a better mode.
 
