@@ -216,12 +216,12 @@ impl Chain for TwitterLda<'_> {
         if self.settings.learned {
             coolness = schedule::coolness(number);
             if schedule::regroups_before(number) {
-                self.rounds.copies.clear();
                 self.regroup(number, control)?;
+                self.rounds.update_copies(&self.counts);
             }
             if schedule::fills_background_before(number) {
-                self.rounds.copies.clear();
                 self.fill_background(number, control)?;
+                self.rounds.update_copies(&self.counts);
             }
         }
         let rules = Rules {

@@ -139,6 +139,14 @@ impl Words {
         })
     }
 
+    /// Takes the counts of a clone with the same beta. A new clone would be slow to get its pages.
+    pub fn copy_counts(&mut self, other: &Self) {
+        self.counts.copy_from_slice(&other.counts);
+        self.codes.copy_from_slice(&other.codes);
+        self.lists.copy_from_slice(&other.lists);
+        self.background.copy_from_slice(&other.background);
+    }
+
     /// The size of the rows and lists.
     pub fn bytes(&self) -> usize {
         size_of_val(&self.counts[..]) + size_of_val(&self.codes[..]) + size_of_val(&self.lists[..])
