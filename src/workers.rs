@@ -28,9 +28,21 @@ pub fn one_each<T: Send, R: Send>(
     items: impl IntoIterator<Item = T>,
     job: impl Fn(T) -> R + Sync,
 ) -> Vec<R> {
-    let items: Vec<_> = (items.into_iter().map(|item| Mutex::new(Some(item)))).collect();
-    assert!(items.len() <= rayon::current_num_threads());
-    let take = |thread: usize| items.get(thread)?.lock().ok()?.take();
-    let results = rayon::broadcast(|thread| take(thread.index()).map(&job));
+    let items = Claims::new(items);
+    assert!(items.0.len() <= rayon::current_num_threads());
+    let results = rayon::broadcast(|thread| items.take(thread.index()).map(&job));
     results.into_iter().flatten().collect()
+}
+
+/// Items that each go to the first thread to ask.
+pub struct Claims<T>(Vec<Mutex<Option<T>>>);
+
+impl<T> Claims<T> {
+    pub fn new(items: impl IntoIterator<Item = T>) -> Self {
+        Self(items.into_iter().map(Some).map(Mutex::new).collect())
+    }
+
+    pub fn take(&self, index: usize) -> Option<T> {
+        self.0.get(index)?.lock().ok()?.take()
+    }
 }

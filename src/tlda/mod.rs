@@ -158,8 +158,8 @@ impl<'a> TwitterLda<'a> {
             settings,
             documents,
             authors,
+            rounds: Rounds::new(&counts, settings.shards, layout.rounds),
             layout,
-            rounds: Rounds::new(&counts, settings.shards),
             counts,
             priors: Priors {
                 alpha: state.alpha.clone(),

@@ -1,8 +1,9 @@
 //! The rounds of a sweep with several shards, on any number of threads.
 //!
-//! Threads that share one copy of the counts must fetch from each other whatever a round changes,
-//! which can cost as much as the draws. So a few threads take a copy each, and each applies every
-//! change. Many threads share a copy and divide the changes. The results are the same.
+//! Threads that share one copy of the counts must fetch from each other whatever a round changes.
+//! If rounds are short and the cores share no cache, that costs as much as the draws. So there a few
+//! threads take a copy each, and each applies every change. Otherwise they share a copy and divide
+//! the changes. The results are the same.
 
 use rayon::prelude::*;
 
@@ -10,11 +11,13 @@ use super::counts::{Counts, Pending};
 use super::kernel::{Access, Kernel, Rules};
 use super::layout::{Batch, Layout};
 use crate::error::Result;
-use crate::workers::one_each;
+use crate::workers::{Claims, one_each};
 
 /// Applying the changes is about a twentieth of the work, and every copy repeats it.
 const MOST_COPIES: usize = 4;
 const MOST_BYTES_COPIED: usize = 128 << 20;
+/// A round of this many tokens reads a changed line often enough to pay for fetching it.
+const LONG_ROUND: usize = 1 << 15;
 
 pub struct Rounds {
     /// The counts of each thread but the first. Whoever changes the counts outside a sweep must
@@ -28,10 +31,13 @@ pub struct Rounds {
 }
 
 impl Rounds {
-    pub fn new(counts: &Counts, shards: usize) -> Self {
+    pub fn new(counts: &Counts, shards: usize, rounds: usize) -> Self {
         let threads = rayon::current_num_threads();
         let copied = (threads - 1) * counts.words.bytes();
-        let parts = match threads <= MOST_COPIES && copied <= MOST_BYTES_COPIED {
+        let copies_pay = threads <= MOST_COPIES
+            && copied <= MOST_BYTES_COPIED
+            && counts.totals.tokens as usize / rounds < LONG_ROUND;
+        let parts = match threads == 1 || copies_pay {
             true => Vec::new(),
             false => counts.words.partition((2 * threads).min(256)),
         };
@@ -60,8 +66,8 @@ impl Rounds {
         rules: Rules,
     ) -> Result<()> {
         let rounds = layout.rounds;
-        let threads = rayon::current_num_threads().min(kernels.len());
-        let share = kernels.len().div_ceil(threads);
+        let shards = kernels.len();
+        let threads = rayon::current_num_threads().min(shards);
         if self.parts.is_empty() {
             self.copies.resize_with(threads - 1, || counts.clone());
         }
@@ -79,12 +85,15 @@ impl Rounds {
                 kernel.sweep(batch, Access::Frozen(counts, parts, pending), rules)
             };
             if parts.is_empty() {
-                let mut shares = turns.chunks_mut(share);
+                let turns = Claims::new(turns);
                 let copies = std::iter::once(&mut *counts).chain(&mut self.copies);
-                let work = copies.map(|counts| (counts, shares.next().unwrap_or_default()));
-                one_each(work, |(counts, turns)| {
+                one_each(copies.enumerate(), |(thread, counts)| {
                     counts.catch_up(previous, parts);
-                    turns.iter_mut().try_for_each(|turn| draw(counts, turn))
+                    // A thread begins with its own shards, and then helps with the ends of others.
+                    let own = thread * shards / threads..(thread + 1) * shards / threads;
+                    (own.chain((0..shards).rev())
+                        .filter_map(|shard| turns.take(shard)))
+                    .try_for_each(|mut turn| draw(counts, &mut turn))
                 })
                 .into_iter()
                 .collect::<Result<()>>()?;
