@@ -10,8 +10,8 @@ from .grid import FitKey, in_order
 from .job import Job
 
 # Nanoseconds per token and sweep: a constant, and a factor of the square root of K.
-_SWEEP_COST = {"lda": (23.0, 1.0), "plda": (27.0, 1.5), "tlda": (7.0, 1.0)}
-_SHUFFLED_FACTOR = 1.2
+_SWEEP_COST = {"lda": (3.0, 1.6), "plda": (1.0, 2.1), "tlda": (4.0, 1.3)}
+_SHUFFLED_FACTOR = 0.9
 _SWEEPS_WHEN_AUTOMATIC = {"lda": 800, "plda": 800, "tlda": 500}
 _OVERHEAD_IN_SWEEPS = 8
 _OVERHEAD_SECONDS = 0.03
@@ -20,6 +20,10 @@ _BYTES_PER_TOKEN = 24
 _BYTES_PER_DOCUMENT = 100
 _BYTES_PER_WORD_AND_TOPIC = 2
 _BYTES_PER_FIT = 8 << 20
+# Up to this K, LDA keeps dense tables of documents and words, if they fit in its allowance.
+_MOST_DENSE_TOPICS = 208
+_DENSE_BYTES_PER_FIT = 32 << 20
+_DENSE_BYTES_PER_TOKEN = 16
 
 
 class Estimate(NamedTuple):
@@ -49,8 +53,13 @@ def seconds(job: Job, fit: FitKey) -> float:
 def memory(job: Job, fit: FitKey) -> int:
     """The bytes that a fit needs beside the corpus."""
     corpus = job.corpus
+    dense = 0
+    if fit.model != "tlda" and fit.k <= _MOST_DENSE_TOPICS:
+        allowance = _DENSE_BYTES_PER_FIT + _DENSE_BYTES_PER_TOKEN * corpus.n_tokens
+        dense = min(fit.k * (corpus.rows.height + 4 * len(corpus.vocabulary)), allowance)
     return (
         _BYTES_PER_FIT
+        + dense
         + _BYTES_PER_TOKEN * corpus.n_tokens
         + _BYTES_PER_DOCUMENT * corpus.rows.height
         + _BYTES_PER_WORD_AND_TOPIC * len(corpus.vocabulary) * fit.k
