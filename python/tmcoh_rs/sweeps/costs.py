@@ -16,14 +16,13 @@ _SWEEPS_WHEN_AUTOMATIC = {"lda": 800, "plda": 800, "tlda": 500}
 _OVERHEAD_IN_SWEEPS = 8
 _OVERHEAD_SECONDS = 0.03
 
-_BYTES_PER_TOKEN = 24
+_BYTES_PER_TOKEN = 28
 _BYTES_PER_DOCUMENT = 100
 _BYTES_PER_WORD_AND_TOPIC = 2
 _BYTES_PER_FIT = 8 << 20
-# Up to this K, LDA keeps dense tables of documents and words, if they fit in its allowance.
+# Up to this K, LDA may keep dense tables of documents and words.
 _MOST_DENSE_TOPICS = 208
-_DENSE_BYTES_PER_FIT = 32 << 20
-_DENSE_BYTES_PER_TOKEN = 16
+_MOST_DENSE_BYTES = 32 << 20
 
 
 class Estimate(NamedTuple):
@@ -55,8 +54,7 @@ def memory(job: Job, fit: FitKey) -> int:
     corpus = job.corpus
     dense = 0
     if fit.model != "tlda" and fit.k <= _MOST_DENSE_TOPICS:
-        allowance = _DENSE_BYTES_PER_FIT + _DENSE_BYTES_PER_TOKEN * corpus.n_tokens
-        dense = min(fit.k * (corpus.rows.height + 4 * len(corpus.vocabulary)), allowance)
+        dense = min(fit.k * (corpus.rows.height + 4 * len(corpus.vocabulary)), _MOST_DENSE_BYTES)
     return (
         _BYTES_PER_FIT
         + dense
