@@ -10,7 +10,7 @@ use super::table::EncodedRows;
 use super::tweets::{MAX_TERMS, SortedTweets};
 use crate::control::Control;
 use crate::error::Result;
-use crate::simd::prefetch;
+use crate::simd::{ones, prefetch};
 
 /// The buffer is counted once it holds this many words, while it is still in the first cache.
 const BUFFERED: usize = 1024;
@@ -119,11 +119,9 @@ impl RowCounter {
         let (pairs, counts) = (&mut self.pairs[..], &mut self.counts[..]);
         let mut n_pairs = 0;
         for (block, marks) in self.marks[..row.div_ceil(64)].iter_mut().enumerate() {
-            while *marks != 0 {
-                let word = 64 * block + marks.trailing_zeros() as usize;
+            for word in ones(std::mem::take(marks)).map(|bit| 64 * block + bit) {
                 pairs[n_pairs] = [word as u32, std::mem::take(&mut counts[word])];
                 n_pairs += 1;
-                *marks &= *marks - 1;
             }
         }
         n_pairs

@@ -2,6 +2,8 @@
 
 use std::cmp::Reverse;
 
+use crate::simd::ones;
+
 /// A language's number is its place here.
 pub const CODES: [&str; 54] = [
     "en", "es", "pt", "fr", "de", "it", "nl", "id", "tr", "ar", "ja", "zh", "ko", "th", "hi", "ru",
@@ -122,10 +124,6 @@ pub fn detect(clues: &[Clue], main: u8, expected: Set) -> Set {
     if is_replaced { others } else { main | others }
 }
 
-pub fn members(mut set: Set) -> impl Iterator<Item = u8> {
-    std::iter::from_fn(move || {
-        let lowest = (set != 0).then(|| set.trailing_zeros() as u8)?;
-        set &= set - 1;
-        Some(lowest)
-    })
+pub fn members(set: Set) -> impl Iterator<Item = u8> {
+    ones(set).map(|member| member as u8)
 }
