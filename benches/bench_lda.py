@@ -161,8 +161,9 @@ def dealt(sizes: np.ndarray, shards: int) -> np.ndarray:
 def test_projection(corpus: tm.Corpus, cores: int, benchmark: Any, record: Record) -> None:
     """The speed-up to expect at K=100 with a shard per core, over one core with default shards.
 
-    A round lasts as long as its largest block, and 20 microseconds more to start and join threads.
-    Setting up counts as work for one core, though much of it is shared.
+    A round lasts as long as its slowest block, and 20 microseconds more to start and join threads.
+    Setting up counts as work for one core, though much of it is shared. All that more shards cost
+    is charged to the words so common that they repeat in a group, as those lie in few blocks.
     """
     settings = {"threads": 1, "priors": "paper", "iterations": SWEEPS}
     alone = timed(tm.LDA(100, **settings), corpus)
@@ -171,10 +172,14 @@ def test_projection(corpus: tm.Corpus, cores: int, benchmark: Any, record: Recor
     owners = peers.Job(corpus.numbered, 100).owners()
     of_pool = dealt(np.bincount(owners), cores)[owners]
     of_word = dealt(np.bincount(corpus.words), cores)[corpus.words]
-    blocks = np.bincount((of_word - of_pool) % cores * cores + of_pool, minlength=cores**2)
-    critical_share = blocks.reshape(cores, cores).max(axis=1).sum() / corpus.n_tokens
-    seconds = set_up + sweeping * critical_share + SWEEPS * cores * 20e-6
-    record("projection", blocks=1 / critical_share, set_up=set_up, speed_up=alone / seconds)
+    repeats = np.bincount(corpus.words)[corpus.words] > corpus.n_tokens / cores / 16
+    charged = repeats if repeats.any() else ~repeats
+    extra = max(sweeping - alone, 0)
+    costs = (sweeping - extra) / corpus.n_tokens + extra * charged / charged.sum()
+    blocks = np.bincount((of_word - of_pool) % cores * cores + of_pool, costs, cores**2)
+    critical = blocks.reshape(cores, cores).max(axis=1).sum()
+    seconds = set_up + critical + SWEEPS * cores * 20e-6
+    record("projection", alone=alone, set_up=set_up, critical=critical, speed_up=alone / seconds)
 
 
 SHAPES = {

@@ -226,7 +226,9 @@ def peak_megabytes(*command: object) -> float:
         "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True); "
         "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
     )
-    return int(_run(sys.executable, "-c", script, *command).split()[-1]) / 1024
+    # Importing polars here set its allocator's options, which a user's shell would not have.
+    unset = ("env", "-u", "_RJEM_MALLOC_CONF")
+    return int(_run(*unset, sys.executable, "-c", script, *command).split()[-1]) / 1024
 
 
 def _run(*command: object, **variables: str) -> str:

@@ -132,31 +132,47 @@ pub trait Chain {
     /// Re-estimates the priors that are learned, if `learn_after` gives the sweep just done, and
     /// returns log p(words, assignments) per token.
     fn review(&mut self, learn_after: Option<u32>) -> f64;
-
-    fn state(&self, sweeps: u32, trace: Vec<f64>, log_likelihood: f64) -> State;
 }
 
-/// Runs `chain` on from `start`, or from its first sweep. Call it inside `workers::with_threads`.
+/// How far a chain has run. The fields are those of `State`.
+#[derive(Default)]
+pub struct Course {
+    pub sweeps: u32,
+    pub trace: Vec<f64>,
+    pub log_likelihood: f64,
+}
+
+impl Course {
+    /// That of `start`, or of a new chain.
+    pub fn of(start: Option<&State>) -> Self {
+        start.map_or_else(Self::default, |state| Self {
+            sweeps: state.sweeps,
+            trace: state.trace.clone(),
+            log_likelihood: state.log_likelihood,
+        })
+    }
+}
+
+/// Runs `chain` on from where `course` has got to. Call it inside `workers::with_threads`.
 pub fn run(
     chain: &mut impl Chain,
-    start: Option<&State>,
+    mut course: Course,
     iterations: Option<u32>,
     control: &Control,
-) -> Result<State> {
-    let mut sweeps = start.map_or(0, |state| state.sweeps);
-    let mut trace = start.map_or_else(Vec::new, |state| state.trace.clone());
+) -> Result<Course> {
     let last = iterations.unwrap_or(MAX_AUTOMATIC_SWEEPS);
     let mut just_reviewed = None;
-    while sweeps < last && !(iterations.is_none() && has_settled(&trace)) {
+    while course.sweeps < last && !(iterations.is_none() && has_settled(&course.trace)) {
         control.check()?;
-        sweeps += 1;
-        chain.sweep(sweeps, control)?;
-        just_reviewed = (sweeps.is_multiple_of(TRACE_INTERVAL)).then(|| chain.review(Some(sweeps)));
-        trace.extend(just_reviewed);
+        course.sweeps += 1;
+        chain.sweep(course.sweeps, control)?;
+        let is_due = course.sweeps.is_multiple_of(TRACE_INTERVAL);
+        just_reviewed = is_due.then(|| chain.review(Some(course.sweeps)));
+        course.trace.extend(just_reviewed);
         control.advance(1);
     }
-    let log_likelihood = just_reviewed.unwrap_or_else(|| chain.review(None));
-    Ok(chain.state(sweeps, trace, log_likelihood))
+    course.log_likelihood = just_reviewed.unwrap_or_else(|| chain.review(None));
+    Ok(course)
 }
 
 /// Whether running on to `MAX_AUTOMATIC_SWEEPS` would change the likelihood too little to pay.

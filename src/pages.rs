@@ -1,6 +1,7 @@
 //! Zeroed arrays that start on a page, and use huge pages where the system has them.
 //!
 //! The samplers read their tables at random, and with small pages most reads would miss the TLB.
+//! A table's memory also goes back to the system when it is dropped, which a `Vec`'s may not.
 
 use std::alloc::{Layout, handle_alloc_error};
 use std::marker::PhantomData;
@@ -23,7 +24,7 @@ impl<T> Pages<T> {
     pub fn zeroed(length: usize) -> Result<Self> {
         let bytes = length * size_of::<T>();
         // Linux aligns a whole number of huge pages, which a small table is not worth.
-        let unit = if bytes > HUGE_PAGE / 8 { HUGE_PAGE } else { 1 };
+        let unit = if bytes > HUGE_PAGE / 2 { HUGE_PAGE } else { 1 };
         let map = MmapMut::map_anon(bytes.next_multiple_of(unit))?;
         // A large table's last part stays in small pages, to waste none. A refusal costs only speed.
         #[cfg(target_os = "linux")]

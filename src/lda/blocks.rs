@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use super::Priors;
 use super::deal::Deal;
 use super::shards::{PoolShard, Round, Stream, WordShard};
-use crate::chain::{Chain, Settings, State};
+use crate::chain::{Chain, Course, Settings, State};
 use crate::control::Control;
 use crate::error::Result;
 use crate::priors::{AsymmetricCounts, Histogram, PAPER_PRIORS, SymmetricCounts};
@@ -90,6 +90,22 @@ impl<'a, P: PoolShard<'a>> Lda<'a, P> {
             shard.for_each_token(|token, topic| topics[token].store(topic as i16, Relaxed));
         });
         topics.into_iter().map(AtomicI16::into_inner).collect()
+    }
+
+    pub fn into_state(mut self, course: Course) -> State {
+        // The assignments take their room, which keeps the peak of memory down.
+        self.word_shards.clear();
+        State {
+            sweeps: course.sweeps,
+            assignments: self.assignments(),
+            document_topics: Vec::new(),
+            alpha: self.priors.alpha,
+            beta: self.priors.beta,
+            background_beta: 1.0,
+            gamma: 1.0,
+            trace: course.trace,
+            log_likelihood: course.log_likelihood,
+        }
     }
 
     fn counts_of_pools(&self) -> AsymmetricCounts {
@@ -176,19 +192,5 @@ impl<'a, P: PoolShard<'a>> Chain for Lda<'a, P> {
         }
         (of_pools.log_likelihood(&self.priors.alpha) + of_words.log_likelihood(self.priors.beta))
             / self.deal.documents.words().len() as f64
-    }
-
-    fn state(&self, sweeps: u32, trace: Vec<f64>, log_likelihood: f64) -> State {
-        State {
-            sweeps,
-            assignments: self.assignments(),
-            document_topics: Vec::new(),
-            alpha: self.priors.alpha.clone(),
-            beta: self.priors.beta,
-            background_beta: 1.0,
-            gamma: 1.0,
-            trace,
-            log_likelihood,
-        }
     }
 }

@@ -50,45 +50,35 @@ pub fn stages<'a>(
     (merged.chain([plain]).collect(), None)
 }
 
-/// Merges the topics of `state`, which `lda` has just reached, until `k` are left.
-pub fn merge<'a>(
-    lda: &Lda<'a, impl PoolShard<'a>>,
-    state: &mut State,
-    k: usize,
-    control: &Control,
-) -> Result<()> {
-    let mut gains = Gains::new(lda.totals.len());
-    for shard in &lda.word_shards {
-        shard.for_each_word(|entries| gains.add_largest(entries));
-        control.check()?;
-    }
-    for shard in &lda.pool_shards {
-        shard.for_each_pool(|entries| gains.add_largest(entries));
-        control.check()?;
-    }
-    let totals: Vec<_> = (0..)
-        .zip(&lda.totals)
-        .map(|(k, &n)| Entry::new(k, n))
-        .collect();
-    gains.add(&totals, -1.0);
-    gains.merge(state, k);
-    Ok(())
-}
-
 /// For each two topics, how much likelier the words and pools become if the two are made one.
-struct Gains {
+pub struct Gains {
     k: usize,
     cells: Vec<f64>,
     small_x_ln_x: Vec<f64>,
 }
 
 impl Gains {
-    fn new(k: usize) -> Self {
-        Self {
+    pub fn of<'a>(lda: &Lda<'a, impl PoolShard<'a>>, control: &Control) -> Result<Self> {
+        let k = lda.totals.len();
+        let mut gains = Self {
             k,
             cells: vec![0.0; k * k],
             small_x_ln_x: (0..1024).map(x_ln_x).collect(),
+        };
+        for shard in &lda.word_shards {
+            shard.for_each_word(|entries| gains.add_largest(entries));
+            control.check()?;
         }
+        for shard in &lda.pool_shards {
+            shard.for_each_pool(|entries| gains.add_largest(entries));
+            control.check()?;
+        }
+        let totals: Vec<_> = (0..)
+            .zip(&lda.totals)
+            .map(|(k, &n)| Entry::new(k, n))
+            .collect();
+        gains.add(&totals, -1.0);
+        Ok(gains)
     }
 
     fn add_largest(&mut self, entries: &mut [Entry]) {
@@ -114,7 +104,7 @@ impl Gains {
     }
 
     /// Merges the best pair, again and again, until `state` has `k` topics.
-    fn merge(mut self, state: &mut State, k: usize) {
+    pub fn merge(mut self, mut state: State, k: usize) -> State {
         let mut left: Vec<usize> = (0..self.k).collect();
         let mut merged_into = left.clone();
         while left.len() > k {
@@ -140,6 +130,7 @@ impl Gains {
             *topic = numbers[*topic as usize];
         }
         state.alpha = left.iter().map(|&topic| state.alpha[topic]).collect();
+        state
     }
 }
 

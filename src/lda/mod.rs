@@ -15,7 +15,7 @@ mod tests;
 
 use std::borrow::Cow;
 
-use crate::chain::{self, Settings, State};
+use crate::chain::{self, Course, Settings, State};
 use crate::control::Control;
 use crate::documents::Documents;
 use crate::ensure;
@@ -23,7 +23,7 @@ use crate::error::Result;
 use crate::workers::with_threads;
 use blocks::Lda;
 use deal::Deal;
-use merging::Stage;
+use merging::{Gains, Stage};
 use shards::PoolShard;
 
 pub struct Priors {
@@ -90,17 +90,16 @@ fn run<'a, P: PoolShard<'a>>(
     deal: &'a Deal,
     stage: &Stage,
     settings: &'a Settings,
-    mut start: Option<Cow<State>>,
+    start: Option<Cow<State>>,
     control: &Control,
 ) -> Result<State> {
     let mut lda = Lda::<P>::new(deal, stage.k, settings, start.as_deref(), control)?;
-    if let Some(Cow::Owned(state)) = &mut start {
-        // The shards have these now, and they take two bytes a token.
-        state.assignments = Vec::new();
-    }
-    let mut state = chain::run(&mut lda, start.as_deref(), stage.until, control)?;
-    if let Some(k) = stage.merged_to {
-        merging::merge(&lda, &mut state, k, control)?;
-    }
-    Ok(state)
+    let course = Course::of(start.as_deref());
+    drop(start);
+    let course = chain::run(&mut lda, course, stage.until, control)?;
+    let Some(k) = stage.merged_to else {
+        return Ok(lda.into_state(course));
+    };
+    let gains = Gains::of(&lda, control)?;
+    Ok(gains.merge(lda.into_state(course), k))
 }

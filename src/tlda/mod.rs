@@ -33,7 +33,7 @@ use rayon::prelude::*;
 
 pub use conditional::log_topic_weight;
 
-use crate::chain::{self, BACKGROUND, Chain, Settings, State};
+use crate::chain::{self, BACKGROUND, Chain, Course, Settings, State};
 use crate::control::Control;
 use crate::documents::Documents;
 use crate::ensure;
@@ -69,14 +69,15 @@ pub fn fit(
         "the saved chain is not one of Twitter-LDA on this corpus"
     );
     with_threads(settings.threads, || {
-        let chain = match start {
+        let mut chain = match start {
             Some(state) => TwitterLda::new(documents, authors, settings, state, control),
             None => {
                 let state = first_state(documents, settings);
                 TwitterLda::new(documents, authors, settings, &state, control)
             }
-        };
-        chain::run(&mut chain?, start, settings.iterations, control)
+        }?;
+        let course = chain::run(&mut chain, Course::of(start), settings.iterations, control)?;
+        Ok(chain.into_state(course))
     })
 }
 
@@ -276,20 +277,22 @@ impl Chain for TwitterLda<'_> {
             + switches.log_likelihood(self.priors.gamma))
             / f64::from(self.counts.totals.tokens)
     }
+}
 
-    fn state(&self, sweeps: u32, trace: Vec<f64>, log_likelihood: f64) -> State {
+impl TwitterLda<'_> {
+    fn into_state(self, course: Course) -> State {
         let numbers = &self.counts.words.numbers;
         let (assignments, document_topics) = self.layout.topics(self.documents, numbers);
         State {
-            sweeps,
+            sweeps: course.sweeps,
             assignments,
             document_topics,
-            alpha: self.priors.alpha.clone(),
+            alpha: self.priors.alpha,
             beta: self.priors.beta,
             background_beta: self.priors.background_beta,
             gamma: self.priors.gamma,
-            trace,
-            log_likelihood,
+            trace: course.trace,
+            log_likelihood: course.log_likelihood,
         }
     }
 }

@@ -4,6 +4,8 @@ use std::hint::select_unpredictable as select;
 use std::mem::replace;
 use std::ops::Range;
 
+use bytemuck::{Pod, Zeroable};
+
 use super::rows::{SPARE_ROW, row_start};
 use super::{LANES, NO_TOPIC};
 use crate::control::Control;
@@ -15,16 +17,18 @@ use crate::simd::ones;
 const MOST_OPEN_POOLS: usize = u64::BITS as usize;
 
 /// A token in each lane, in six bytes. Empty lanes come last.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
 pub struct Group {
     first_pool: u32,
     /// Pools counted from `first_pool`, which is 1. An empty lane has 0.
     pools: [u16; LANES],
     /// The low and high bits of each word's place in its shard.
-    words: ([u16; LANES], [u8; LANES]),
+    words_low: [u16; LANES],
+    words_high: [u8; LANES],
     pub topics: [u8; LANES],
     /// A bit for each lane whose word another lane has too.
-    pub repeats: u16,
+    pub repeats: u32,
 }
 
 /// The first cell of each lane's two rows.
@@ -39,10 +43,10 @@ impl Group {
 
     fn fill(&mut self, lane: usize, pool: u32, word: u32, is_new: bool) {
         self.pools[lane] = (pool - self.first_pool + 1) as u16;
-        (self.words.0[lane], self.words.1[lane]) = (word as u16, (word >> 16) as u8);
+        (self.words_low[lane], self.words_high[lane]) = (word as u16, (word >> 16) as u8);
         if !is_new {
             for other in 0..=lane {
-                self.repeats |= u16::from(self.word(other) == word) << other;
+                self.repeats |= u32::from(self.word(other) == word) << other;
             }
         }
     }
@@ -52,7 +56,7 @@ impl Group {
     }
 
     fn word(&self, lane: usize) -> u32 {
-        u32::from(self.words.0[lane]) | u32::from(self.words.1[lane]) << 16
+        u32::from(self.words_low[lane]) | u32::from(self.words_high[lane]) << 16
     }
 
     #[inline(always)]
@@ -107,7 +111,7 @@ impl<'a> Block<'a> {
     }
 
     /// Each pool's tokens keep their order, which is how `take_tokens` finds them again.
-    pub fn into_groups(mut self, control: &Control) -> Result<Vec<Group>> {
+    pub fn add_groups(mut self, groups: &mut Vec<Group>, control: &Control) -> Result<()> {
         let words = self.deal.documents.words();
         for token in &mut self.tokens {
             (_, *token) = self.deal.homes[words[*token as usize] as usize];
@@ -116,20 +120,17 @@ impl<'a> Block<'a> {
         let mut unopened = pools.filter(|(_, left)| !left.is_empty());
         let mut open: Vec<(u32, Range<u32>)> = Vec::new();
         let mut last_groups = vec![usize::MAX; self.deal.vocabularies[self.word_shard].len()];
-        let mut groups = Vec::with_capacity(self.tokens.len() / LANES * 33 / 32);
         loop {
             control.check()?;
             open.extend(unopened.by_ref().take(MOST_OPEN_POOLS - open.len()));
             let Some(&(first_pool, _)) = open.first() else {
-                groups.shrink_to_fit();
-                return Ok(groups);
+                return Ok(());
             };
             let mut group = Group {
                 first_pool,
-                pools: [0; _],
-                words: ([0; _], [0; _]),
+
                 topics: [NO_TOPIC; _],
-                repeats: 0,
+                ..Group::zeroed()
             };
             let in_reach = open.partition_point(|(pool, _)| pool - first_pool < u16::MAX.into());
             let (mut lane, mut untaken) = (0, u64::MAX >> (MOST_OPEN_POOLS - in_reach));

@@ -12,6 +12,7 @@ use super::deal::{Deal, Hand};
 use super::shards::{Entry, PoolShard, Round, Stream, WordShard};
 use crate::control::Control;
 use crate::error::Result;
+use crate::pages::Pages;
 use groups::{Block, Group};
 use rows::{Count, Rows};
 
@@ -72,8 +73,9 @@ struct Part<'a, C> {
     hand: &'a Hand,
     pools: Range<usize>,
     rows: Rows<C>,
-    /// For each word shard.
-    groups: Vec<Vec<Group>>,
+    groups: Pages<Group>,
+    /// Each word shard's part of `groups`.
+    spans: Vec<Range<usize>>,
 }
 
 impl<'a, C: Count> Part<'a, C> {
@@ -84,15 +86,26 @@ impl<'a, C: Count> Part<'a, C> {
         k: usize,
         control: &Control,
     ) -> Result<Self> {
-        let blocks = Block::of_each_word_shard(deal, hand, pools.clone());
-        let groups = blocks.map(|block| block.into_groups(control));
+        let (mut listed, mut spans) = (Vec::new(), Vec::new());
+        for block in Block::of_each_word_shard(deal, hand, pools.clone()) {
+            let first = listed.len();
+            block.add_groups(&mut listed, control)?;
+            spans.push(first..listed.len());
+        }
+        let mut groups = Pages::zeroed(listed.len())?;
+        groups.copy_from_slice(&listed);
         Ok(Self {
             deal,
             hand,
-            groups: groups.collect::<Result<_>>()?,
+            groups,
+            spans,
             rows: Rows::new(pools.len(), k)?,
             pools,
         })
+    }
+
+    fn groups_of(&self, word_shard: usize) -> &[Group] {
+        &self.groups[self.spans[word_shard].clone()]
     }
 
     fn blocks(&self) -> impl Iterator<Item = Block<'a>> + use<'a, C> {
@@ -100,8 +113,8 @@ impl<'a, C: Count> Part<'a, C> {
     }
 
     fn assign(&mut self, topics: &[i16], control: &Control) -> Result<()> {
-        for (mut block, groups) in self.blocks().zip(&mut self.groups) {
-            for group in groups {
+        for (mut block, span) in self.blocks().zip(&self.spans) {
+            for group in &mut self.groups[span.clone()] {
                 control.check()?;
                 for (lane, token) in block.take_tokens(group).enumerate() {
                     group.topics[lane] = topics[token] as u8;
@@ -113,8 +126,8 @@ impl<'a, C: Count> Part<'a, C> {
     }
 
     fn for_each_token(&self, mut visit: impl FnMut(usize, u16)) {
-        for (mut block, groups) in self.blocks().zip(&self.groups) {
-            for group in groups {
+        for (word_shard, mut block) in self.blocks().enumerate() {
+            for group in self.groups_of(word_shard) {
                 for (token, &topic) in block.take_tokens(group).zip(&group.topics) {
                     visit(token, topic.into());
                 }
@@ -123,7 +136,7 @@ impl<'a, C: Count> Part<'a, C> {
     }
 
     fn sweep(&mut self, words: &mut Words, stream: &mut Stream, round: &Round) -> Result<()> {
-        let groups = &mut self.groups[words.number];
+        let groups = &mut self.groups[self.spans[words.number].clone()];
         kernel::sweep(
             groups,
             &mut self.rows.cells,
@@ -157,8 +170,13 @@ impl<'a> PoolShard<'a> for Pools<'a> {
     }
 
     fn count_words(shards: &[Self], words: &mut Words, control: &Control) -> Result<()> {
-        let parts = (shards.iter()).flat_map(|shard| [&shard.long.groups, &shard.short.groups]);
-        for group in parts.flat_map(|groups| &groups[words.number]) {
+        let parts = (shards.iter()).flat_map(|shard| {
+            [
+                shard.long.groups_of(words.number),
+                shard.short.groups_of(words.number),
+            ]
+        });
+        for group in parts.flatten() {
             control.check()?;
             words
                 .rows

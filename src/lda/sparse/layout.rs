@@ -5,6 +5,8 @@
 
 use std::ops::Range;
 
+use bytemuck::{Pod, Zeroable};
+
 use super::bounds::Bounds;
 use super::pools::Row;
 use super::words::Words;
@@ -13,10 +15,12 @@ use crate::control::Control;
 use crate::error::Result;
 use crate::lda::deal::{Deal, Hand};
 use crate::lda::shards::{Entry, PoolShard, Round, Stream};
+use crate::pages::Pages;
 
 /// In a short pool: the pool's first chunk, its length, and the token's position in it.
 /// In a long pool: the pool's row, 0, and the token's topic.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
 pub struct Token {
     pub place: u32,
     pub length: u16,
@@ -35,13 +39,13 @@ pub struct Pools<'a> {
     pub hand: &'a Hand,
     k: usize,
     n_long: usize,
-    pub tokens: Vec<Token>,
+    pub tokens: Pages<Token>,
     /// For each word shard.
     pub runs: Vec<Vec<Run>>,
     /// Where each word's tokens start.
     starts: Vec<u32>,
     /// The topics of the short pools, each pool padded to whole chunks.
-    pub chunks: Vec<[u16; LANES]>,
+    pub chunks: Pages<[u16; LANES]>,
     /// n_dk of the long pools, and then enough padding for the last to be a `Row`.
     pub rows: Vec<u32>,
     pub opening_sums: Vec<u64>,
@@ -92,15 +96,18 @@ impl<'a> PoolShard<'a> for Pools<'a> {
         };
         let runs = deal.vocabularies.iter().map(&mut runs_of).collect();
         let n_long = (hand.lengths).partition_point(|&length| length > longest_short_pool(k));
+        let chunks_of = |&length: &u32| (length as usize).div_ceil(LANES);
+        let mut chunks = Pages::zeroed(hand.lengths[n_long..].iter().map(chunks_of).sum())?;
+        chunks.fill([NO_TOPIC; LANES]);
         let mut shard = Self {
             deal,
             hand,
             k,
             n_long,
-            tokens: vec![Token::default(); end as usize],
+            tokens: Pages::zeroed(end as usize)?,
             runs,
             starts,
-            chunks: Vec::new(),
+            chunks,
             rows: vec![0; n_long * k + size_of::<Row>() / size_of::<u32>()],
             opening_sums: vec![0; n_long],
             bounds: Bounds::new(k),
@@ -124,7 +131,6 @@ impl<'a> PoolShard<'a> for Pools<'a> {
                 n_chunks += length.div_ceil(LANES as u32);
             }
         }
-        shard.chunks = vec![[NO_TOPIC; LANES]; n_chunks as usize];
         Ok(shard)
     }
 
