@@ -162,12 +162,19 @@ def test_projection(corpus: tm.Corpus, cores: int, benchmark: Any, record: Recor
     """The speed-up to expect at K=100 with a shard per core, over one core with default shards.
 
     A round lasts as long as its slowest block, and 20 microseconds more to start and join threads.
-    Setting up counts as work for one core, though much of it is shared. All that more shards cost
-    is charged to the words so common that they repeat in a group, as those lie in few blocks.
+    All that more shards cost is charged to the words so common that they repeat in a group, as
+    those lie in few blocks. The serial part of setting up is what a second thread does not halve.
     """
     settings = {"threads": 1, "priors": "paper", "iterations": SWEEPS}
     alone = timed(tm.LDA(100, **settings), corpus)
-    set_up = timed(tm.LDA(100, **settings | {"iterations": 0}, shards=cores), corpus)
+    set_up, on_two = (
+        min(
+            timed(tm.LDA(100, iterations=0, priors="paper", shards=cores, threads=n), corpus)
+            for _ in range(3)
+        )
+        for n in (1, 2)
+    )
+    serial = max(2 * on_two - set_up, 0)
     sweeping = once(benchmark, tm.LDA(100, **settings, shards=cores), corpus) - set_up
     owners = peers.Job(corpus.numbered, 100).owners()
     of_pool = dealt(np.bincount(owners), cores)[owners]
@@ -178,8 +185,8 @@ def test_projection(corpus: tm.Corpus, cores: int, benchmark: Any, record: Recor
     costs = (sweeping - extra) / corpus.n_tokens + extra * charged / charged.sum()
     blocks = np.bincount((of_word - of_pool) % cores * cores + of_pool, costs, cores**2)
     critical = blocks.reshape(cores, cores).max(axis=1).sum()
-    seconds = set_up + critical + SWEEPS * cores * 20e-6
-    record("projection", alone=alone, set_up=set_up, critical=critical, speed_up=alone / seconds)
+    seconds = serial + (set_up - serial) / cores + critical + SWEEPS * cores * 20e-6
+    record("projection", alone=alone, serial=serial, critical=critical, speed_up=alone / seconds)
 
 
 SHAPES = {

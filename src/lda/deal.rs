@@ -2,12 +2,17 @@
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
+use std::ops::Range;
 
 use rayon::prelude::*;
 
 use crate::control::Control;
 use crate::documents::Documents;
 use crate::error::Result;
+use crate::simd::prefetch;
+
+/// How many documents ahead their words are fetched into the cache.
+const LOOK_AHEAD: usize = 8;
 
 pub struct Deal<'a> {
     pub documents: Documents<'a>,
@@ -22,8 +27,8 @@ pub struct Deal<'a> {
 /// The pools of one shard, the longest first. None is empty.
 pub struct Hand {
     pub lengths: Vec<u32>,
-    /// Pool `p` is the documents `members[starts[p]..starts[p + 1]]`.
-    members: Vec<u32>,
+    /// Where its documents lie in the corpus. Pool `p` has `members[starts[p]..starts[p + 1]]`.
+    members: Vec<Range<u32>>,
     starts: Vec<u32>,
 }
 
@@ -61,7 +66,10 @@ impl<'a> Deal<'a> {
         let hands = share_out(&lengths, shards).into_par_iter().map(|numbers| {
             let (mut members, mut starts) = (Vec::new(), vec![0]);
             for &pool in &numbers {
-                members.extend(pools[pool as usize]);
+                let spans = pools[pool as usize]
+                    .iter()
+                    .map(|&d| documents.span(d as usize));
+                members.extend(spans.map(|span| span.start as u32..span.end as u32));
                 starts.push(members.len() as u32);
             }
             Hand {
@@ -82,9 +90,15 @@ impl<'a> Deal<'a> {
     /// The places in the corpus of a pool's tokens.
     #[inline(always)]
     pub fn tokens(&self, hand: &'a Hand, pool: usize) -> impl Iterator<Item = usize> + use<'a> {
-        let documents = self.documents;
-        let members = &hand.members[hand.starts[pool] as usize..hand.starts[pool + 1] as usize];
-        (members.iter()).flat_map(move |&document| documents.span(document as usize))
+        let words = self.documents.words().as_ptr();
+        (hand.starts[pool] as usize..hand.starts[pool + 1] as usize).flat_map(move |member| {
+            // Pools are not in corpus order, so the processor cannot see them coming.
+            if let Some(later) = hand.members.get(member + LOOK_AHEAD) {
+                prefetch(words.wrapping_add(later.start as usize));
+                prefetch(words.wrapping_add(later.end as usize));
+            }
+            hand.members[member].start as usize..hand.members[member].end as usize
+        })
     }
 }
 
