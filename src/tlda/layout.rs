@@ -250,12 +250,18 @@ impl Layout {
     }
 
     /// The topics of the tokens and of the documents, in corpus order.
-    pub fn topics(&self, documents: Documents, numbers: &[u32]) -> (Vec<i16>, Vec<u16>) {
+    pub fn topics(
+        &self,
+        documents: Documents,
+        numbers: &[u32],
+        control: &Control,
+    ) -> Result<(Vec<i16>, Vec<u16>)> {
         let mut assignments = vec![BACKGROUND; documents.words().len()];
         let mut document_topics = vec![0; documents.len()];
         let mut sources = vec![(BACKGROUND, &[][..]); documents.len()];
         for batch in &self.batches {
             for (&document, (tweet, tokens)) in batch.documents.iter().zip(batch.each_tweet()) {
+                control.check()?;
                 document_topics[document as usize] = tweet.topic;
                 sources[document as usize] = (tweet.topic as i16, tokens);
             }
@@ -268,7 +274,7 @@ impl Layout {
         let pieces = pieces.into_par_iter().zip(sources.par_chunks(DOCUMENTS));
         pieces
             .enumerate()
-            .for_each(|(piece, (assignments, sources))| {
+            .try_for_each(|(piece, (assignments, sources))| {
                 let (mut order, mut start) = (Vec::new(), 0);
                 for (document, &(topic, tokens)) in (piece * DOCUMENTS..).zip(sources) {
                     if let Some((_, later)) = sources.get(document % DOCUMENTS + LOOK_AHEAD) {
@@ -282,8 +288,9 @@ impl Layout {
                     }
                     start += tokens.len();
                 }
-            });
-        (assignments, document_topics)
+                control.check()
+            })?;
+        Ok((assignments, document_topics))
     }
 }
 

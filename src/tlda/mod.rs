@@ -77,7 +77,7 @@ pub fn fit(
             }
         }?;
         let course = chain::run(&mut chain, Course::of(start), settings.iterations, control)?;
-        Ok(chain.into_state(course))
+        chain.into_state(course, control)
     })
 }
 
@@ -169,6 +169,23 @@ impl<'a> TwitterLda<'a> {
                 gamma: state.gamma,
                 v,
             },
+        })
+    }
+
+    fn into_state(self, course: Course, control: &Control) -> Result<State> {
+        let numbers = &self.counts.words.numbers;
+        let (assignments, document_topics) =
+            self.layout.topics(self.documents, numbers, control)?;
+        Ok(State {
+            sweeps: course.sweeps,
+            assignments,
+            document_topics,
+            alpha: self.priors.alpha,
+            beta: self.priors.beta,
+            background_beta: self.priors.background_beta,
+            gamma: self.priors.gamma,
+            trace: course.trace,
+            log_likelihood: course.log_likelihood,
         })
     }
 
@@ -276,23 +293,5 @@ impl Chain for TwitterLda<'_> {
             + authors.log_likelihood(&self.priors.alpha)
             + switches.log_likelihood(self.priors.gamma))
             / f64::from(self.counts.totals.tokens)
-    }
-}
-
-impl TwitterLda<'_> {
-    fn into_state(self, course: Course) -> State {
-        let numbers = &self.counts.words.numbers;
-        let (assignments, document_topics) = self.layout.topics(self.documents, numbers);
-        State {
-            sweeps: course.sweeps,
-            assignments,
-            document_topics,
-            alpha: self.priors.alpha,
-            beta: self.priors.beta,
-            background_beta: self.priors.background_beta,
-            gamma: self.priors.gamma,
-            trace: course.trace,
-            log_likelihood: course.log_likelihood,
-        }
     }
 }

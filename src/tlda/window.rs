@@ -11,8 +11,7 @@ use fearless_simd::{i32x16, prelude::*, u16x32};
 use super::layout::{CHUNK, Chunk, Token, Tweet};
 use super::words::{Change, Words};
 use crate::random::Random;
-use crate::simd::ones;
-use crate::simd::prefetch;
+use crate::simd::{ones, prefetch};
 
 /// The tokens that one mask covers.
 const BLOCK: usize = 64;

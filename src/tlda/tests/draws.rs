@@ -36,10 +36,10 @@ fn visit(
         };
         let (mut window, mut random) = (Window::default(), Random::stream(1, 0, 0));
         let (m, n_plain) = dispatch!(settings.level, simd => {
-                    window.open(simd, &[*tweet], tokens, words, &mut random);
-        window.look_up(simd, 0..tokens.len(), words);
-                    bounded.read(simd, view, &window, 0)
-                });
+            window.open(simd, &[*tweet], tokens, words, &mut random);
+            window.look_up(simd, 0..tokens.len(), words);
+            bounded.read(simd, view, &window, 0)
+        });
         check(view, m, &window.plain[..n_plain], &mut bounded);
     }
 }
@@ -68,7 +68,11 @@ fn scores_bound_the_weights() {
 
 #[test]
 fn the_long_path_has_the_weights_of_the_equation() {
-    let corpus = Corpus::planted(120, 6, 1, &[1, 12, 150, 1500]);
+    // With the largest beta, V beta is then 1e12.
+    let corpus = Corpus {
+        n_words: 1_000_000,
+        ..Corpus::planted(120, 6, 1, &[1, 12, 150, 1500])
+    };
     for settings in varied_settings() {
         let mut long = Long::new(settings.k);
         visit(&corpus, &settings, |view, m, _, _| {
@@ -149,10 +153,10 @@ fn switches_drawn_together_are_those_drawn_in_turn() {
             };
             let (mut window, mut drawn) = (Window::default(), tokens.to_vec());
             let new_m = dispatch!(settings.level, simd => {
-                            window.open(simd, &[tweet], tokens, words, &mut random);
-            window.look_up(simd, 0..tokens.len(), words);
-                            switches.draw(simd, &mut window, 0..tokens.len(), m, &mut random)
-                        });
+                window.open(simd, &[tweet], tokens, words, &mut random);
+                window.look_up(simd, 0..tokens.len(), words);
+                switches.draw(simd, &mut window, 0..tokens.len(), m, &mut random)
+            });
             flips += window.take_flips(&mut drawn).len();
 
             let (mut t, mut counts) = (m, BTreeMap::new());

@@ -104,7 +104,7 @@ fn counts_equal_a_recount() {
 
 fn assert_recounted(corpus: &Corpus, chain: &TwitterLda, all: &Counts) {
     let (k, Counts { words, totals, .. }) = (chain.settings.k, all);
-    let (assignments, topics) = chain.layout.topics(corpus.documents(), &words.numbers);
+    let (assignments, topics) = topics_of(chain);
     let mut by_word = BTreeMap::new();
     let mut by_topic = vec![0; k + 1];
     for (&word, &topic) in corpus.words.iter().zip(&assignments) {
@@ -232,6 +232,15 @@ fn extreme_settings_give_a_finite_model() {
             );
         }
     }
+}
+
+#[test]
+fn a_fit_stops_while_it_gathers_its_result() {
+    let (corpus, settings, control) = (Corpus::mixed(), paper(4, 1), Control::default());
+    let chain = corpus.chain(&settings, &corpus.fit(&settings));
+    control.stop();
+    let outcome = chain.into_state(Course::default(), &control);
+    assert!(matches!(outcome, Err(Error::Interrupted)));
 }
 
 #[test]

@@ -105,6 +105,12 @@ impl Corpus {
     }
 }
 
+/// The topics of the tokens and of the documents.
+fn topics_of(chain: &TwitterLda) -> (Vec<i16>, Vec<u16>) {
+    let (numbers, control) = (&chain.counts.words.numbers, Control::default());
+    (chain.layout.topics(chain.documents, numbers, &control)).unwrap()
+}
+
 type Table = BTreeMap<usize, BTreeMap<usize, f64>>;
 
 /// The Dirichlet-multinomial likelihood of each row.

@@ -104,8 +104,7 @@ impl Case {
                     .sweep(1 + draw * self.thinning + sweep, &control)
                     .unwrap();
             }
-            let numbers = &chain.counts.words.numbers;
-            let (assignments, topics) = chain.layout.topics(self.corpus.documents(), numbers);
+            let (assignments, topics) = topics_of(&chain);
             self.summary(&assignments, &topics)
         };
         excess(self.posterior(), (0..self.draws).map(draw).skip(10))

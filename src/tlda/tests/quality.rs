@@ -16,8 +16,7 @@ fn agreement(state: &State, planted: usize) -> f64 {
 }
 
 fn state_of(chain: &TwitterLda, earlier: &State) -> State {
-    let numbers = &chain.counts.words.numbers;
-    let (assignments, document_topics) = chain.layout.topics(chain.documents, numbers);
+    let (assignments, document_topics) = topics_of(chain);
     State {
         assignments,
         document_topics,
