@@ -24,13 +24,22 @@ def available_memory() -> int:
     """The bytes that a job can take without swapping."""
     import psutil
 
-    process = psutil.Process()
-    used = process.memory_info()
+    used = psutil.Process().memory_info()
     room = [psutil.virtual_memory().available, *(limit - used.rss for limit in _memory_limits())]
-    if hasattr(process, "rlimit"):
-        limit, _ = process.rlimit(psutil.RLIMIT_AS)
-        room += [] if limit == psutil.RLIM_INFINITY else [limit - used.vms]
+    if (address_space := address_space_limit()) is not None:
+        room.append(address_space - used.vms)
     return int(min(room))
+
+
+def address_space_limit() -> int | None:
+    """The bytes of virtual memory that `ulimit -v` allows, if it is set."""
+    import psutil
+
+    process = psutil.Process()
+    if not hasattr(process, "rlimit"):
+        return None
+    limit, _ = process.rlimit(psutil.RLIMIT_AS)
+    return None if limit == psutil.RLIM_INFINITY else int(limit)
 
 
 def _memory_limits(root: Path = Path("/")) -> list[int]:

@@ -247,7 +247,11 @@ def _flush(path: Path) -> None:
 
 
 def _check_writable(path: PathLike) -> None:
-    folder = next(parent for parent in local(path).resolve().parents if parent.exists())
+    target = local(path).resolve()
+    # Renaming would replace a protected file, and fail on a protected folder when the work is done.
+    if target.exists() and not os.access(target, os.W_OK):
+        raise InputError(f"cannot write {path}: it is read-only; choose another name")
+    folder = next(parent for parent in target.parents if parent.exists())
     if not (folder.is_dir() and os.access(folder, os.W_OK | os.X_OK)):
         raise InputError(f"cannot write {path}: {folder} is not a writable folder")
 

@@ -140,3 +140,11 @@ def test_an_absent_original_does_not_take_its_retweeter_s_party():
         (None, "rail"),
         ("red", "storm"),
     ]
+
+
+def test_a_corpus_without_texts_still_knows_its_retweets_and_quotes_nothing():
+    texts = ["RT @ann: rent tax", "storm flood", "storm rain"]
+    corpus = tm.Corpus.from_tweets(pl.DataFrame({"text": texts, "is_retweet": False}), min_df=1)
+    bare = corpus.without_texts()
+    assert tm.PmiTable.build(bare, min_df=1).n_documents == 2
+    assert tm.topics_table(tm.LDA(1, iterations=1).fit(bare))["typical"].to_list() == [[]]

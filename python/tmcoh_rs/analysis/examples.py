@@ -45,9 +45,10 @@ def _best_tweets(model: TopicModel, score: pl.Expr, n: int) -> pl.DataFrame:
     tweets = model.document_topics().hstack(
         corpus.documents.select("author", "time", "text", retweets)
     )
+    has_text = pl.col("text").is_not_null()
     best_first = pl.col("document").sort_by("score", descending=True, maintain_order=True)
     candidates = (
-        tweets.select("topic", score=score, document=pl.int_range(pl.len()))
+        tweets.select("topic", score=pl.when(has_text).then(score), document=pl.int_range(pl.len()))
         .drop_nulls()
         .group_by("topic")
         .agg(best_first.head(n + _NEAR_COPIES_SKIPPED))

@@ -12,6 +12,7 @@ import click
 from .. import progress
 from .._core import __version__
 from ..errors import InputError
+from .signals import orderly_exit
 
 COMMANDS = (
     "demo",
@@ -49,7 +50,7 @@ class Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            with progress.logged():
+            with orderly_exit(), progress.logged():
                 return super().invoke(ctx)
         except BrokenPipeError:
             raise  # click ends quietly when the reader of a pipe leaves

@@ -196,8 +196,10 @@ class Corpus:
         """A copy that fits and scores alike, with no texts unless `originals` needs them."""
         if self.settings.get("retweets") == "keep" and _retweet_flags(self.rows).any():
             return self
+        # Some retweets are known only by their text.
         rows, documents = (
-            t.with_columns(text=pl.lit(None, pl.String)) for t in (self.rows, self.documents)
+            table.with_columns(is_retweet=is_retweet(), text=pl.lit(None, pl.String))
+            for table in (self.rows, self.documents)
         )
         return replace(self, rows=rows, documents=documents)
 

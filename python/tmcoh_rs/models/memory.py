@@ -8,7 +8,7 @@ from .counts import lengths
 from .fit import Sample
 
 _ALWAYS_FITS = 1 << 27
-_BYTES_PER_TOKEN = 28
+BYTES_PER_TOKEN = 28
 _BYTES_PER_MEMBER = 48
 # Twitter-LDA keeps a count and a one-byte bound for each topic of each common word.
 _BYTES_PER_CELL = 5
@@ -26,7 +26,7 @@ def check_fit_memory(sample: Sample, k: int, *, has_background: bool) -> None:
     """Check for a sampler's tables, as Rust ends the process when an allocation fails."""
     corpus = sample.corpus
     n_tokens = int(lengths(corpus.offsets)[sample.documents()].sum())
-    n_bytes = _BYTES_PER_TOKEN * n_tokens + _BYTES_PER_MEMBER * len(sample.groups)
+    n_bytes = BYTES_PER_TOKEN * n_tokens + _BYTES_PER_MEMBER * len(sample.groups)
     if has_background:
         n_common = len(corpus.vocabulary)
         if n_bytes + _BYTES_PER_CELL * k * n_common > _ALWAYS_FITS:

@@ -11,6 +11,7 @@ import vl_convert
 from ..storage import PathLike, check_new_file, new_file
 from .colours import INK, MUTED, palette
 from .pages import render_page
+from .renderer import require_renderer
 
 CHART_SUFFIXES = (".svg", ".png", ".pdf", ".html")
 PNG_SCALE = 2
@@ -51,6 +52,7 @@ def chart_spec(chart: Any) -> dict[str, Any]:
 
 def chart_svg(chart: Any) -> str:
     """An Altair chart, or a Vega or Vega-Lite specification, as SVG."""
+    require_renderer()
     spec = chart_spec(chart)
     is_vega = "/vega/" in spec.get("$schema", "")
     convert = vl_convert.vega_to_svg if is_vega else vl_convert.vegalite_to_svg

@@ -9,6 +9,7 @@ import vl_convert
 from markupsafe import Markup
 
 from .._core import __version__
+from .renderer import require_renderer
 
 
 def render_page(package: str, template: str, /, **values: Any) -> str:
@@ -39,6 +40,7 @@ def script_json(value: Any) -> Markup:
 @cache
 def vega_bundle() -> Markup:
     """A script that defines `vegaEmbed`. It is 0.9 MB and slow to make."""
+    require_renderer()
     return Markup(vl_convert.javascript_bundle())  # type: ignore[call-arg]
 
 

@@ -1,8 +1,10 @@
 """Writing a run's scores, figures and page."""
 
+from contextlib import ExitStack, suppress
 from functools import cache
 from pathlib import Path
 
+from ..errors import InputError
 from ..pictures import chart_svg, svg_to_png
 from ..storage import PathLike, check_new_file, new_file
 from ..sweeps import Run, open_run
@@ -43,27 +45,31 @@ def report(
     folder = run.path if out is None else Path(out)
     for name in (REPORT, SCORES):
         check_new_file(folder / name, overwrite=overwrite or out is None)
-    scores = csv_text(run.scores)
+    contents = {folder / SCORES: csv_text(run.scores).encode()}
     if out is None:
+        # A run keeps its scores even if they cannot be drawn.
         run.scorer.store()
-    _write(folder / SCORES, scores.encode())
+        _write_together(contents)
+        contents = {}
     figures = make_figures(run, n)
     files = {name: _files(figure) for name, figure in figures.items()}
-    page = report_page(run, n, files, tweets)
+    contents[folder / REPORT] = report_page(run, n, files, tweets).encode(errors="replace")
     for name, versions in files.items():
         for ending, content in versions.items():
-            _write(folder / FIGURES / f"{name}.{ending}", content)
+            contents[folder / FIGURES / f"{name}.{ending}"] = content
+    _write_together(contents)
     for name in _MAY_BE_EMPTY - files.keys():
         for ending in ("svg", "png", "csv"):
             (folder / FIGURES / f"{name}.{ending}").unlink(missing_ok=True)
-    _write(folder / REPORT, page.encode(errors="replace"))
     return folder / REPORT
 
 
 @cache
 def warm_up() -> None:
     """Start the chart renderer, which takes as long as drawing a report's figures."""
-    svg_to_png(chart_svg({"mark": "point", "title": "K"}))
+    # A renderer that cannot start is no reason to stop a sweep's fits.
+    with suppress(InputError):
+        svg_to_png(chart_svg({"mark": "point", "title": "K"}))
 
 
 def _files(figure: Figure) -> dict[str, bytes]:
@@ -71,6 +77,8 @@ def _files(figure: Figure) -> dict[str, bytes]:
     return {"svg": svg.encode(), "png": svg_to_png(svg), "csv": csv_text(figure.data).encode()}
 
 
-def _write(path: Path, content: bytes) -> None:
-    with new_file(path, overwrite=True) as draft:
-        draft.write_bytes(content)
+def _write_together(contents: dict[Path, bytes]) -> None:
+    """Replace no file until all are written, so that a full disk does not mix two reports."""
+    with ExitStack() as drafts:
+        for path, content in contents.items():
+            drafts.enter_context(new_file(path, overwrite=True)).write_bytes(content)

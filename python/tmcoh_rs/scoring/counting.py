@@ -48,7 +48,23 @@ class Counting:
 
     def count(self, source: Any, tokenizer: Tokenizer | None, file: Path | None) -> Counted:
         """Count numbered tokens, or else tweets, into `file` or a temporary file."""
-        scratch = file.parent if file else tempfile.gettempdir()
+        if file:
+            return self._count(source, tokenizer, file, file.parent)
+        scratch = Path(tempfile.gettempdir())
+        try:
+            return self._count(source, tokenizer, None, scratch)
+        except OSError as error:
+            # The core's errors have no number, and its scratch files no name.
+            if error.errno:
+                raise
+            raise OSError(
+                f"cannot count pairs in the temporary folder {scratch}: {error}; make room there, "
+                "or set TMPDIR to another folder"
+            ) from error
+
+    def _count(
+        self, source: Any, tokenizer: Tokenizer | None, file: Path | None, scratch: Path
+    ) -> Counted:
         counter = cooccurrence.Counter(
             self.min_df, self.min_terms, self.memory_mb << 20, scratch, thread_count(self.threads)
         )

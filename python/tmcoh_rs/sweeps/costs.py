@@ -5,6 +5,7 @@ import threading
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from ..models.memory import BYTES_PER_TOKEN
 from ..progress import Report
 from .grid import FitKey, in_order
 from .job import Job
@@ -16,7 +17,6 @@ _SWEEPS_WHEN_AUTOMATIC = {"lda": 800, "plda": 800, "tlda": 500}
 _OVERHEAD_IN_SWEEPS = 8
 _OVERHEAD_SECONDS = 0.03
 
-_BYTES_PER_TOKEN = 28
 _BYTES_PER_DOCUMENT = 100
 _BYTES_PER_WORD_AND_TOPIC = 2
 _BYTES_PER_FIT = 8 << 20
@@ -58,7 +58,7 @@ def memory(job: Job, fit: FitKey) -> int:
     return (
         _BYTES_PER_FIT
         + dense
-        + _BYTES_PER_TOKEN * corpus.n_tokens
+        + BYTES_PER_TOKEN * corpus.n_tokens
         + _BYTES_PER_DOCUMENT * corpus.rows.height
         + _BYTES_PER_WORD_AND_TOPIC * len(corpus.vocabulary) * fit.k
     )
