@@ -23,6 +23,8 @@ from tmcoh_rs._core.chain import instruction_sets
 from tmcoh_rs.storage import new_folder
 
 SWEEPS = 200
+# Our own settings differ by less than a shared machine drifts, so each gets its best of several.
+ROUNDS = 3
 # Exact samplers end up to this far apart.
 TOLERANCE = 0.025
 
@@ -135,9 +137,11 @@ def test_own_settings(
         return tm.LDA(k, **{"iterations": SWEEPS, "threads": 1, "priors": "paper"} | changes)
 
     def compare(name: str, model: tm.LDA) -> None:
-        record(name, speed=plain / timed(model, corpus), likelihood=model.log_likelihood_)
+        seconds = min(timed(model, corpus) for _ in range(ROUNDS))
+        record(name, speed=plain / seconds, likelihood=model.log_likelihood_)
 
-    plain = once(benchmark, model := lda(), corpus)
+    benchmark.pedantic(timed, (model := lda(), corpus), rounds=ROUNDS)
+    plain = benchmark.stats.stats.min
     record("paper", ns=nanoseconds(plain, corpus), likelihood=model.log_likelihood_)
     compare("two threads", lda(threads=2))
     compare("learned", lda(priors="learned"))

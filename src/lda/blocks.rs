@@ -83,21 +83,23 @@ impl<'a, P: PoolShard<'a>> Lda<'a, P> {
     }
 
     /// The tokens' topics, in corpus order.
-    pub fn assignments(&self) -> Vec<i16> {
+    pub fn assignments(&self, control: &Control) -> Result<Vec<i16>> {
         let tokens = self.deal.documents.words().iter();
         let topics: Vec<_> = tokens.map(|_| AtomicI16::new(0)).collect();
-        self.pool_shards.par_iter().for_each(|shard| {
-            shard.for_each_token(|token, topic| topics[token].store(topic as i16, Relaxed));
-        });
-        topics.into_iter().map(AtomicI16::into_inner).collect()
+        self.pool_shards.par_iter().try_for_each(|shard| {
+            shard.for_each_token(control, |token, topic| {
+                topics[token].store(topic as i16, Relaxed)
+            })
+        })?;
+        Ok(topics.into_iter().map(AtomicI16::into_inner).collect())
     }
 
-    pub fn into_state(mut self, course: Course) -> State {
+    pub fn into_state(mut self, course: Course, control: &Control) -> Result<State> {
         // The assignments take their room, which keeps the peak of memory down.
         self.word_shards.clear();
-        State {
+        Ok(State {
             sweeps: course.sweeps,
-            assignments: self.assignments(),
+            assignments: self.assignments(control)?,
             document_topics: Vec::new(),
             alpha: self.priors.alpha,
             beta: self.priors.beta,
@@ -105,7 +107,7 @@ impl<'a, P: PoolShard<'a>> Lda<'a, P> {
             gamma: 1.0,
             trace: course.trace,
             log_likelihood: course.log_likelihood,
-        }
+        })
     }
 
     fn counts_of_pools(&self) -> AsymmetricCounts {
@@ -168,6 +170,7 @@ impl<'a, P: PoolShard<'a>> Chain for Lda<'a, P> {
             let word_shards = first.par_iter_mut().chain(wrapped);
             let blocks = (&mut self.pool_shards, word_shards, &mut streams).into_par_iter();
             (blocks.with_max_len(1)).try_for_each(|(pools, words, stream)| {
+                control.check()?;
                 stream.totals.copy_from_slice(&self.totals);
                 pools.sweep(words, stream, &round)
             })?;

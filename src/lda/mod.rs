@@ -98,8 +98,8 @@ fn run<'a, P: PoolShard<'a>>(
     drop(start);
     let course = chain::run(&mut lda, course, stage.until, control)?;
     let Some(k) = stage.merged_to else {
-        return Ok(lda.into_state(course));
+        return lda.into_state(course, control);
     };
     let gains = Gains::of(&lda, control)?;
-    Ok(gains.merge(lda.into_state(course), k))
+    Ok(gains.merge(lda.into_state(course, control)?, k))
 }

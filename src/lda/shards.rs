@@ -25,7 +25,7 @@ pub trait PoolShard<'a>: Sized + Send + Sync {
     fn sweep(&mut self, words: &mut Self::Words, stream: &mut Stream, round: &Round) -> Result<()>;
 
     /// Shows each token's place in the corpus, and its topic.
-    fn for_each_token(&self, visit: impl FnMut(usize, u16));
+    fn for_each_token(&self, control: &Control, visit: impl FnMut(usize, u16)) -> Result<()>;
 
     /// Shows each pool's counts above 0.
     fn for_each_pool(&self, visit: impl FnMut(&mut [Entry]));

@@ -16,7 +16,7 @@ use crate::simd::ones;
 /// A group takes its tokens from the first unfinished pools, and looks at no more than this many.
 const MOST_OPEN_POOLS: usize = u64::BITS as usize;
 
-/// A token in each lane, in six bytes. Empty lanes come last.
+/// A token in each lane, in six and a half bytes. Empty lanes come last.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct Group {
@@ -89,7 +89,8 @@ impl<'a> Block<'a> {
         deal: &'a Deal,
         hand: &'a Hand,
         pools: Range<usize>,
-    ) -> impl Iterator<Item = Self> + use<'a> {
+        control: &Control,
+    ) -> Result<Vec<Self>> {
         let blocks = (0..deal.vocabularies.len()).map(|word_shard| Self {
             deal,
             word_shard,
@@ -99,6 +100,7 @@ impl<'a> Block<'a> {
         let mut blocks: Vec<_> = blocks.collect();
         let words = deal.documents.words();
         for pool in pools {
+            control.check()?;
             deal.tokens(hand, pool).for_each(|token| {
                 let (word_shard, _) = deal.homes[words[token] as usize];
                 blocks[word_shard as usize].tokens.push(token as u32);
@@ -107,7 +109,7 @@ impl<'a> Block<'a> {
                 block.starts.push(block.tokens.len() as u32);
             }
         }
-        blocks.into_iter()
+        Ok(blocks)
     }
 
     /// Each pool's tokens keep their order, which is how `take_tokens` finds them again.
@@ -128,7 +130,6 @@ impl<'a> Block<'a> {
             };
             let mut group = Group {
                 first_pool,
-
                 topics: [NO_TOPIC; _],
                 ..Group::zeroed()
             };

@@ -87,7 +87,7 @@ impl<'a, C: Count> Part<'a, C> {
         control: &Control,
     ) -> Result<Self> {
         let (mut listed, mut spans) = (Vec::new(), Vec::new());
-        for block in Block::of_each_word_shard(deal, hand, pools.clone()) {
+        for block in Block::of_each_word_shard(deal, hand, pools.clone(), control)? {
             let first = listed.len();
             block.add_groups(&mut listed, control)?;
             spans.push(first..listed.len());
@@ -108,12 +108,12 @@ impl<'a, C: Count> Part<'a, C> {
         &self.groups[self.spans[word_shard].clone()]
     }
 
-    fn blocks(&self) -> impl Iterator<Item = Block<'a>> + use<'a, C> {
-        Block::of_each_word_shard(self.deal, self.hand, self.pools.clone())
+    fn blocks(&self, control: &Control) -> Result<Vec<Block<'a>>> {
+        Block::of_each_word_shard(self.deal, self.hand, self.pools.clone(), control)
     }
 
     fn assign(&mut self, topics: &[i16], control: &Control) -> Result<()> {
-        for (mut block, span) in self.blocks().zip(&self.spans) {
+        for (mut block, span) in self.blocks(control)?.into_iter().zip(&self.spans) {
             for group in &mut self.groups[span.clone()] {
                 control.check()?;
                 for (lane, token) in block.take_tokens(group).enumerate() {
@@ -125,14 +125,16 @@ impl<'a, C: Count> Part<'a, C> {
         Ok(())
     }
 
-    fn for_each_token(&self, mut visit: impl FnMut(usize, u16)) {
-        for (word_shard, mut block) in self.blocks().enumerate() {
+    fn for_each_token(&self, control: &Control, mut visit: impl FnMut(usize, u16)) -> Result<()> {
+        for (word_shard, mut block) in self.blocks(control)?.into_iter().enumerate() {
             for group in self.groups_of(word_shard) {
+                control.check()?;
                 for (token, &topic) in block.take_tokens(group).zip(&group.topics) {
                     visit(token, topic.into());
                 }
             }
         }
+        Ok(())
     }
 
     fn sweep(&mut self, words: &mut Words, stream: &mut Stream, round: &Round) -> Result<()> {
@@ -190,9 +192,9 @@ impl<'a> PoolShard<'a> for Pools<'a> {
         self.short.sweep(words, stream, round)
     }
 
-    fn for_each_token(&self, mut visit: impl FnMut(usize, u16)) {
-        self.long.for_each_token(&mut visit);
-        self.short.for_each_token(visit);
+    fn for_each_token(&self, control: &Control, mut visit: impl FnMut(usize, u16)) -> Result<()> {
+        self.long.for_each_token(control, &mut visit)?;
+        self.short.for_each_token(control, visit)
     }
 
     fn for_each_pool(&self, mut visit: impl FnMut(&mut [Entry])) {

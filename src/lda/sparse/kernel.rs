@@ -40,6 +40,9 @@ pub fn sweep(
     stream: &mut Stream,
     round: &Round,
 ) -> Result<()> {
+    if pools.runs[words.number].is_empty() && !round.is_opening {
+        return Ok(());
+    }
     let longest_pool = pools.hand.lengths.first().copied().unwrap_or(0);
     let units = Units::new(round.priors, round.n_words, longest_pool);
     pools.bounds.start(&stream.totals, round.priors, units);

@@ -42,8 +42,6 @@ pub struct Pools<'a> {
     pub tokens: Pages<Token>,
     /// For each word shard.
     pub runs: Vec<Vec<Run>>,
-    /// Where each word's tokens start.
-    starts: Vec<u32>,
     /// The topics of the short pools, each pool padded to whole chunks.
     pub chunks: Pages<[u16; LANES]>,
     /// n_dk of the long pools, and then enough padding for the last to be a `Row`.
@@ -53,7 +51,7 @@ pub struct Pools<'a> {
 }
 
 impl<'a> Pools<'a> {
-    fn topic(&self, token: Token) -> u16 {
+    pub fn topic(&self, token: Token) -> u16 {
         match token.length {
             0 => token.detail,
             _ => self.chunks[token.place as usize..].as_flattened()[usize::from(token.detail)],
@@ -62,7 +60,12 @@ impl<'a> Pools<'a> {
 
     /// Each token, pool after pool: its place in the corpus, and its place in `tokens`.
     pub fn places(&self) -> impl Iterator<Item = (usize, usize)> + use<'a> {
-        let (deal, hand, mut next) = (self.deal, self.hand, self.starts.clone());
+        let (deal, hand, mut next) = (self.deal, self.hand, vec![0; self.deal.homes.len()]);
+        for (runs, vocabulary) in self.runs.iter().zip(&deal.vocabularies) {
+            for run in runs {
+                next[vocabulary[run.word as usize] as usize] = run.tokens.start;
+            }
+        }
         let in_corpus = (0..hand.lengths.len()).flat_map(move |pool| deal.tokens(hand, pool));
         in_corpus.map(move |token| {
             let here = &mut next[deal.documents.words()[token] as usize];
@@ -76,17 +79,17 @@ impl<'a> PoolShard<'a> for Pools<'a> {
     type Words = Words;
 
     fn new(deal: &'a Deal, hand: &'a Hand, k: usize, control: &Control) -> Result<Self> {
-        let mut starts = vec![0; deal.documents.n_words()];
+        let mut counts = vec![0; deal.documents.n_words()];
         for pool in 0..hand.lengths.len() {
             control.check()?;
             (deal.tokens(hand, pool))
-                .for_each(|token| starts[deal.documents.words()[token] as usize] += 1);
+                .for_each(|token| counts[deal.documents.words()[token] as usize] += 1);
         }
         let mut end = 0;
         let mut runs_of = |vocabulary: &Vec<u32>| {
             let runs = (0..).zip(vocabulary).map(|(place, &word)| {
                 let start = end;
-                end += std::mem::replace(&mut starts[word as usize], start);
+                end += counts[word as usize];
                 Run {
                     word: place,
                     tokens: start..end,
@@ -106,7 +109,6 @@ impl<'a> PoolShard<'a> for Pools<'a> {
             n_long,
             tokens: Pages::zeroed(end as usize)?,
             runs,
-            starts,
             chunks,
             rows: vec![0; n_long * k + size_of::<Row>() / size_of::<u32>()],
             opening_sums: vec![0; n_long],
@@ -179,8 +181,11 @@ impl<'a> PoolShard<'a> for Pools<'a> {
         kernel::sweep(self, words, stream, round)
     }
 
-    fn for_each_token(&self, mut visit: impl FnMut(usize, u16)) {
-        (self.places()).for_each(|(token, here)| visit(token, self.topic(self.tokens[here])));
+    fn for_each_token(&self, control: &Control, mut visit: impl FnMut(usize, u16)) -> Result<()> {
+        self.places().try_for_each(|(token, here)| {
+            visit(token, self.topic(self.tokens[here]));
+            control.check()
+        })
     }
 
     fn for_each_pool(&self, mut visit: impl FnMut(&mut [Entry])) {

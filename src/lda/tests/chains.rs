@@ -195,6 +195,20 @@ fn every_seed_finds_the_planted_topics() {
 }
 
 #[test]
+fn a_stop_is_noticed_in_every_pass_over_the_tokens() {
+    fn passes<'a, P: PoolShard<'a>>(deal: &'a Deal, settings: &'a Settings) {
+        let control = Control::default();
+        let mut lda = Lda::<P>::new(deal, 5, settings, None, &control).unwrap();
+        control.stop();
+        assert!(Lda::<P>::new(deal, 5, settings, None, &control).is_err());
+        assert!(lda.sweep(1, &control).is_err() && lda.assignments(&control).is_err());
+    }
+    let (corpus, settings) = (mixed(), settings(5, false, 0));
+    passes::<dense::Pools>(&corpus.deal(256), &settings);
+    passes::<sparse::Pools>(&corpus.deal(256), &settings);
+}
+
+#[test]
 fn a_stopped_fit_gives_no_model() {
     let (corpus, control) = (mixed(), Control::default());
     control.stop();

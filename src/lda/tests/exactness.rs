@@ -19,7 +19,7 @@ fn visited_by<'a, P: PoolShard<'a>, T>(
         for sweep in draw * thinning..(draw + 1) * thinning {
             lda.sweep(sweep, &Control::default()).unwrap();
         }
-        read(numbers(&lda.assignments()))
+        read(numbers(&lda.assignments(&Control::default()).unwrap()))
     });
     states.collect()
 }
@@ -171,12 +171,17 @@ fn one_token_follows_its_conditional() {
             .map(|&start| start as usize)
         {
             let mut lda = chain::<sparse::Pools>(&deal, &settings, &priors);
-            let topics = numbers(&lda.assignments());
+            let topics = numbers(&lda.assignments(&Control::default()).unwrap());
             let shard = &mut lda.pool_shards[0];
             let place = shard.places().find(|place| place.0 == token).unwrap().1 as u32;
             shard.runs[0].retain(|run| run.tokens.contains(&place));
             shard.runs[0][0].tokens = place..place + 1;
-            let draws = with_threads(1, || Ok(visited_by(lda, (6_000, 1), |z| z[token]))).unwrap();
+            let draw = |sweep| {
+                lda.sweep(sweep, &Control::default())?;
+                let shard = &lda.pool_shards[0];
+                Ok(usize::from(shard.topic(shard.tokens[place as usize])))
+            };
+            let draws: Vec<_> = with_threads(1, || (1..=6_000).map(draw).collect()).unwrap();
             let expected = conditionals(&corpus, &topics, &priors, token);
             let z = excess(expected.iter().map(|mass| mass.ln()).enumerate(), draws);
             assert!(z < LIMIT, "K = {k}, alpha = {alpha}, token {token}: {z}");
@@ -200,10 +205,15 @@ fn the_first_dense_draw_follows_its_conditional() {
         let draw = |sweep| {
             let mut lda = start();
             lda.sweep(sweep, &Control::default())?;
-            Ok(lda.assignments()[0] as usize)
+            Ok(lda.assignments(&Control::default()).unwrap()[0] as usize)
         };
         let draws: Vec<_> = with_threads(1, || (1..4_000).map(draw).collect()).unwrap();
-        let expected = conditionals(&corpus, &numbers(&start().assignments()), &priors, 0);
+        let expected = conditionals(
+            &corpus,
+            &numbers(&start().assignments(&Control::default()).unwrap()),
+            &priors,
+            0,
+        );
         let z = excess(expected.iter().map(|mass| mass.ln()).enumerate(), draws);
         assert!(z < LIMIT, "K = {k}, a pool of {longest}: {z}");
     }
