@@ -3,7 +3,7 @@
 //! Both depend on counts only through how often each count occurs, so they work on histograms,
 //! which are integers and add up the same in any order.
 
-use libm::lgamma;
+use libm::{lgamma, log, log1p};
 
 /// The sum of alpha, and beta, in the paper.
 pub const PAPER_PRIORS: (f64, f64) = (50.0, 0.01);
@@ -76,6 +76,19 @@ impl Histogram {
     }
 }
 
+/// The log of `from (from + 1) ... (from + terms - 1)`.
+#[inline(always)]
+pub fn log_rising(from: f64, terms: u32) -> f64 {
+    /// Beyond this, rounding spoils a difference of `lgamma`s. Only V beta can be so large.
+    const STIRLING_FROM: f64 = (1u64 << 31) as f64;
+    let n = f64::from(terms);
+    match terms {
+        ..=8 => log((0..terms).map(|j| from + f64::from(j)).product()),
+        _ if from < STIRLING_FROM => lgamma(from + n) - lgamma(from),
+        _ => (from + n - 0.5) * log1p(n / from) + n * (log(from) - 1.0),
+    }
+}
+
 fn digamma(mut x: f64) -> f64 {
     let mut shift = 0.0;
     while x < 8.0 {
@@ -84,7 +97,7 @@ fn digamma(mut x: f64) -> f64 {
     }
     let square = 1.0 / (x * x);
     let series = square * (1.0 / 12.0 - square * (1.0 / 120.0 - square / 252.0));
-    libm::log(x) - 0.5 / x - series - shift
+    log(x) - 0.5 / x - series - shift
 }
 
 const FIXED_POINT_STEPS: usize = 10;

@@ -1,12 +1,13 @@
 //! Twitter-LDA: a document's distribution is that of its one topic.
 
-use libm::{exp, lgamma, log};
+use libm::{exp, log};
 
 use super::{Grouped, Rule, Topics, largest, sum};
 use crate::chain::BACKGROUND;
 use crate::control::Control;
 use crate::ensure;
 use crate::error::Result;
+use crate::priors::log_rising;
 use crate::tlda::log_topic_weight;
 
 /// The documents that a model was fitted to: the Gibbs conditional in the chain's last state.
@@ -30,7 +31,7 @@ const NEGLIGIBLE: f64 = -40.0;
 fn log_start(topics: &Topics, length: usize) -> impl Iterator<Item = f64> {
     (topics.alpha.iter().zip(&topics.totals)).map(move |(&alpha, &n_k)| {
         let total = f64::from(n_k) + topics.v_beta;
-        log(alpha) + lgamma(total) - lgamma(total + length as f64)
+        log(alpha) - log_rising(total, length as u32)
     })
 }
 
@@ -110,10 +111,10 @@ impl Rule for Fitted<'_> {
                     logs[k] += gain;
                 }
             } else {
-                let floor = log_rising(*beta, run.len());
+                let floor = log_rising(*beta, run.len() as u32);
                 unseen += floor;
                 for (k, n) in by_word.row(word) {
-                    logs[k] += log_rising(f64::from(n) + beta, run.len()) - floor;
+                    logs[k] += log_rising(f64::from(n) + beta, run.len() as u32) - floor;
                 }
             }
         }
@@ -133,14 +134,6 @@ impl Rule for Fitted<'_> {
         ) - unseen;
         exponentiate(logs);
         Ok(0.0)
-    }
-}
-
-/// log(x (x + 1) ... (x + n - 1))
-fn log_rising(x: f64, n: usize) -> f64 {
-    match n {
-        ..=8 => log((0..n).map(|j| x + j as f64).product()),
-        _ => lgamma(x + n as f64) - lgamma(x),
     }
 }
 

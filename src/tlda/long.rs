@@ -2,11 +2,12 @@
 //!
 //! This serves posts too long for `bounded`, and tweets for which its bounds prove too loose.
 
-use libm::{exp, lgamma, log, log1p};
+use libm::{exp, log};
 
 use super::view::View;
 use crate::control::Control;
 use crate::error::Result;
+use crate::priors::log_rising;
 use crate::random::Random;
 
 /// So many factors, each from 1e-12 to 1e12, cannot overflow or underflow.
@@ -105,18 +106,5 @@ impl Long {
             *entry += f64::from((bits >> 52) as i32 - 1023) * std::f64::consts::LN_2;
             *product = f64::from_bits(bits & ((1 << 52) - 1) | 1f64.to_bits());
         }
-    }
-}
-
-/// The log of `from (from + 1) ... (from + terms - 1)`.
-#[inline(always)]
-fn log_rising(from: f64, terms: u32) -> f64 {
-    /// Beyond this, rounding spoils a difference of `lgamma`s. Only V beta can be so large.
-    const STIRLING_FROM: f64 = (1u64 << 31) as f64;
-    let n = f64::from(terms);
-    match terms {
-        1 => log(from),
-        _ if from < STIRLING_FROM => lgamma(from + n) - lgamma(from),
-        _ => (from + n - 0.5) * log1p(n / from) + n * (log(from) - 1.0),
     }
 }

@@ -68,7 +68,8 @@ pub fn fit(
         start.is_none_or(|state| has_one_topic_a_tweet(documents, state)),
         "the saved chain is not one of Twitter-LDA on this corpus"
     );
-    with_threads(settings.threads, || {
+    // More threads would only wait, and would each need the changes to the counts.
+    with_threads(settings.threads.min(settings.shards), || {
         let mut chain = match start {
             Some(state) => TwitterLda::new(documents, authors, settings, state, control),
             None => {
