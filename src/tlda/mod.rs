@@ -160,7 +160,7 @@ impl<'a> TwitterLda<'a> {
             settings,
             documents,
             authors,
-            rounds: Rounds::new(&counts, settings.shards, layout.rounds),
+            rounds: Rounds::new(&counts, settings.shards),
             layout,
             counts,
             priors: Priors {

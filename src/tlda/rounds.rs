@@ -16,8 +16,6 @@ use crate::workers::{Claims, one_each};
 /// Applying the changes is about a twentieth of the work, and every copy repeats it.
 const MOST_COPIES: usize = 4;
 const MOST_BYTES_COPIED: usize = 128 << 20;
-/// A round of this many tokens reads a changed line often enough to pay for fetching it.
-const LONG_ROUND: usize = 1 << 15;
 
 pub struct Rounds {
     /// The counts of each thread but the first. Whoever changes the counts outside a sweep must
@@ -31,12 +29,10 @@ pub struct Rounds {
 }
 
 impl Rounds {
-    pub fn new(counts: &Counts, shards: usize, rounds: usize) -> Self {
+    pub fn new(counts: &Counts, shards: usize) -> Self {
         let threads = rayon::current_num_threads();
         let copied = (threads - 1) * counts.words.bytes();
-        let copies_pay = threads <= MOST_COPIES
-            && copied <= MOST_BYTES_COPIED
-            && counts.totals.tokens as usize / rounds < LONG_ROUND;
+        let copies_pay = threads <= MOST_COPIES && copied <= MOST_BYTES_COPIED;
         let parts = match threads == 1 || copies_pay {
             true => Vec::new(),
             false => counts.words.partition((2 * threads).min(256)),

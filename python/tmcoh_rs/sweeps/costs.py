@@ -20,8 +20,7 @@ _OVERHEAD_SECONDS = 0.03
 _BYTES_PER_DOCUMENT = 100
 _BYTES_PER_WORD_AND_TOPIC = 2
 _BYTES_PER_FIT = 8 << 20
-# Up to this K, LDA may keep dense tables of documents and words.
-_MOST_DENSE_TOPICS = 208
+# On a small corpus, LDA's dense tables can take this much beyond the bytes per token.
 _MOST_DENSE_BYTES = 32 << 20
 
 
@@ -53,7 +52,7 @@ def memory(job: Job, fit: FitKey) -> int:
     """The bytes that a fit needs beside the corpus."""
     corpus = job.corpus
     dense = 0
-    if fit.model != "tlda" and fit.k <= _MOST_DENSE_TOPICS:
+    if fit.model != "tlda":
         dense = min(fit.k * (corpus.rows.height + 4 * len(corpus.vocabulary)), _MOST_DENSE_BYTES)
     return (
         _BYTES_PER_FIT
