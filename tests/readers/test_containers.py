@@ -134,6 +134,26 @@ def test_stray_quotes_merge_no_tweets(write, header):
     assert read_tweets(write("raw.tsv", "\n".join([header, *lines])))["text"].to_list() == texts
 
 
+@pytest.mark.parametrize("separator", ",;\t|")
+@pytest.mark.parametrize(
+    "header", [["id", "text"], ["text", "id"], ["id", "text", "party", "seat"]]
+)
+def test_a_quoted_tweet_whose_lines_could_be_rows_stays_whole(write, separator, header):
+    lines = [separator.join(["word"] * n) for n in range(1, len(header) + 1)]
+    texts = [f"{first}\n{second}" for first in lines for second in lines]
+    texts += [f"{lines[-1]}\n\n{lines[-1]}\n{line}" for line in lines]
+    rows = [[{"id": n, "text": t}.get(name, "x") for name in header] for n, t in enumerate(texts)]
+    path = write("quoted.csv", table_text([header, *rows], delimiter=separator))
+    assert read_tweets(path)["text"].to_list() == texts
+
+
+@pytest.mark.parametrize("separator", ",;")
+def test_a_well_quoted_row_wins_where_no_number_tells(write, separator):
+    rows = [["author", "text"], ["al", f"Good news\nyes{separator} really"]]
+    path = write("quoted.csv", table_text(rows, delimiter=separator))
+    assert read_tweets(path)["text"].to_list() == [rows[1][1]]
+
+
 def test_one_column_keeps_its_commas(write):
     path = write("one.csv", 'text\nred, green; blue\n"two\nlines"\n')
     assert read_tweets(path)["text"].to_list() == ["red, green; blue", "two\nlines"]

@@ -1,6 +1,7 @@
 """Tables of separated values, and plain text with a tweet a line."""
 
 import csv
+import re
 from collections import deque
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
@@ -17,6 +18,7 @@ MAX_COLUMNS = 16_384
 _SEPARATORS = {",": "commas", "\t": "tabs", ";": "semicolons", "|": "bars"}
 # Splits nothing, for a table of one column.
 _NO_SEPARATOR = "\uffff"
+_DIGIT_OR_EMPTY = re.compile(r"\d|^$")
 
 _Row = tuple[int, list[str]]
 
@@ -126,9 +128,9 @@ def _tables(rows: Iterable[_Row], names: list[str]) -> Iterator[pl.DataFrame]:
 class _Rows:
     """The rows below a header, each with the number of its first line.
 
-    Many tools write tweets between separators without quoting them. A tweet that opens with a
+    Many tools write tweets between tabs or bars without quoting them. A tweet that opens with a
     quotation mark would then swallow those after it, so lines that are whole rows as they stand
-    are taken as they stand.
+    are taken as they stand. Tweets are full of commas, so there a well-quoted row always wins.
     """
 
     def __init__(
@@ -176,7 +178,7 @@ class _Rows:
             cells = cells[:width]
         fits = cells is not None and len(cells) == width
         are_rows = all(self._plain(line) for line in taken if not line.isspace())
-        if fits and (width == 1 or len(taken) == 1 or not are_rows):
+        if fits and (width == 1 or len(taken) == 1 or not (are_rows and self._may_be_unquoted())):
             return cells
         stops_short = self._ends_quoted() if cells is None else len(cells) < width
         # Tab-separated files are the ones that go unquoted.
@@ -200,6 +202,16 @@ class _Rows:
         """The line's cells, if it is a whole row with its quotation marks taken as text."""
         cells = line.removesuffix("\n").split(self.separator)
         return cells if len(cells) == len(self.header) else None
+
+    def _may_be_unquoted(self) -> bool:
+        """Whether the lines taken, each of which is a whole row, may be meant as rows."""
+        columns = zip(*filter(None, map(self._plain, self.taken)), strict=True)
+        beside_quote = (cells for cells in columns if not cells[0].startswith('"'))
+        # A column with a number in one line and a word in another is no column.
+        return self.separator in "\t|" and not any(
+            any(map(str.isdecimal, cells)) and not all(map(_DIGIT_OR_EMPTY.search, cells))
+            for cells in beside_quote
+        )
 
     def _ends_quoted(self) -> bool:
         return sum(line.count('"') for line in self.taken) % 2 == 1
