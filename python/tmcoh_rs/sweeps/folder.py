@@ -84,8 +84,9 @@ class RunFolder:
         if (version := self.manifest["sampler_version"]) != chain.SAMPLER_VERSION:
             raise InputError(
                 f"{self.path} was fitted with sampler version {version}, and this is version "
-                f"{chain.SAMPLER_VERSION}, whose models differ; install tmcoh-rs "
-                f"{self.manifest['package_version']}, or sweep again into another folder"
+                f"{chain.SAMPLER_VERSION}, whose models differ; use the build of tmcoh-rs "
+                f"{self.manifest['package_version']} that made it, or sweep again into another "
+                "folder"
             )
 
     def check_writable(self) -> None:
