@@ -374,18 +374,16 @@ impl<'a, Emit: FnMut(Range<usize>)> Scanner<'a, Emit> {
 
 #[cfg(test)]
 mod tests {
-    use rand_xoshiro::Xoshiro256PlusPlus;
-    use rand_xoshiro::rand_core::{Rng, SeedableRng};
-
     use super::*;
+    use crate::random::Random;
 
     #[test]
     fn the_plain_path_gives_the_pieces_that_the_rules_give() {
         let common = [
             " ", "tax", "a", "s", "19", ".", ",", "com", "http", "é", "…", "字",
         ];
-        let mut random = Xoshiro256PlusPlus::seed_from_u64(1);
-        let mut below = |limit: usize| random.next_u32() as usize % limit;
+        let mut random = Random::stream(1, 0, 0);
+        let mut below = |limit: usize| random.below(limit);
         let control = Control::default();
         for _ in 0..20_000 {
             let (mut text, n_common) = (String::new(), 2 + below(common.len() - 1));

@@ -1,9 +1,9 @@
 //! The rounds of a sweep with several shards, on any number of threads.
 //!
 //! Threads that share one copy of the counts must fetch from each other whatever a round changes.
-//! If rounds are short and the cores share no cache, that costs as much as the draws. So there a few
-//! threads take a copy each, and each applies every change. Otherwise they share a copy and divide
-//! the changes. The results are the same.
+//! If the cores share no cache, that can cost as much as the draws. So a few threads take a copy
+//! each, and each applies every change. Many threads, or large counts, share a copy and divide the
+//! changes. The results are the same.
 
 use rayon::prelude::*;
 

@@ -3,7 +3,7 @@
 //! The group's tokens leave the counts together, and each proposes a topic from the counts that are
 //! left. One after another they then come back, and `correction` makes up for the others' absence.
 
-use fearless_simd::{dispatch, prelude::*, u32x16};
+use fearless_simd::{prelude::*, u32x16};
 
 use super::LANES;
 use super::correction::Correction;
@@ -14,18 +14,8 @@ use crate::error::Result;
 use crate::lda::shards::{Round, Stream};
 
 /// Draws the tokens of `groups`, whose rows are in the cells of `pools` and `words`.
-pub fn sweep<C: Count>(
-    groups: &mut [Group],
-    pools: &mut [C],
-    words: &mut [f32],
-    stream: &mut Stream,
-    round: &Round,
-) -> Result<()> {
-    dispatch!(round.level, simd => sweep_with(simd, groups, pools, words, stream, round))
-}
-
 #[inline(always)]
-fn sweep_with<S: Simd, C: Count>(
+pub fn sweep<S: Simd, C: Count>(
     simd: S,
     groups: &mut [Group],
     pools: &mut [C],

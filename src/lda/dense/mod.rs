@@ -8,6 +8,8 @@ mod rows;
 
 use std::ops::Range;
 
+use fearless_simd::dispatch;
+
 use super::deal::{Deal, Hand};
 use super::shards::{Entry, PoolShard, Round, Stream, WordShard};
 use crate::control::Control;
@@ -139,13 +141,8 @@ impl<'a, C: Count> Part<'a, C> {
 
     fn sweep(&mut self, words: &mut Words, stream: &mut Stream, round: &Round) -> Result<()> {
         let groups = &mut self.groups[self.spans[words.number].clone()];
-        kernel::sweep(
-            groups,
-            &mut self.rows.cells,
-            &mut words.rows.cells,
-            stream,
-            round,
-        )
+        let (pools, words) = (&mut self.rows.cells[..], &mut words.rows.cells[..]);
+        dispatch!(round.level, simd => kernel::sweep(simd, groups, pools, words, stream, round))
     }
 }
 

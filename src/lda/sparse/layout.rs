@@ -38,7 +38,6 @@ pub struct Pools<'a> {
     deal: &'a Deal<'a>,
     pub hand: &'a Hand,
     k: usize,
-    n_long: usize,
     pub tokens: Pages<Token>,
     /// For each word shard.
     pub runs: Vec<Vec<Run>>,
@@ -46,6 +45,7 @@ pub struct Pools<'a> {
     pub chunks: Pages<[u16; LANES]>,
     /// n_dk of the long pools, and then enough padding for the last to be a `Row`.
     pub rows: Vec<u32>,
+    /// One for each long pool. Those come first in the hand.
     pub opening_sums: Vec<u64>,
     pub bounds: Bounds,
 }
@@ -106,7 +106,6 @@ impl<'a> PoolShard<'a> for Pools<'a> {
             deal,
             hand,
             k,
-            n_long,
             tokens: Pages::zeroed(end as usize)?,
             runs,
             chunks,
@@ -189,13 +188,14 @@ impl<'a> PoolShard<'a> for Pools<'a> {
     }
 
     fn for_each_pool(&self, mut visit: impl FnMut(&mut [Entry])) {
+        let n_long = self.opening_sums.len();
         let mut room = vec![Entry::default(); self.k + 1];
-        for row in self.rows.chunks(self.k).take(self.n_long) {
+        for row in self.rows.chunks(self.k).take(n_long) {
             visit(above_zero((0..).zip(row.iter().copied()), &mut room));
         }
         let mut counts = vec![0; self.k];
         let mut rest = self.chunks.as_flattened();
-        for &length in &self.hand.lengths[self.n_long..] {
+        for &length in &self.hand.lengths[n_long..] {
             let topics = &rest[..length as usize];
             rest = &rest[topics.len().next_multiple_of(LANES)..];
             for &topic in topics {
